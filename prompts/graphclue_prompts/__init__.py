@@ -1,0 +1,23 @@
+"""Prompt templates and vocabularies, kept as data beside this loader."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+
+def text(name: str) -> str:
+    """The Markdown file of that name."""
+    return (files(__name__) / f"{name}.md").read_text(encoding="utf-8")
+
+
+def render(name: str, **values: object) -> str:
+    """The Markdown file of that name, filled in as a Jinja template."""
+    import jinja2  # Not at the top: the server reads its instructions from here while it starts.
+
+    return jinja2.Template(text(name), undefined=jinja2.StrictUndefined, trim_blocks=True).render(values)
+
+
+@cache
+def vocabulary(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__name__) / "vocabularies" / f"{name}.toml").read_text(encoding="utf-8"))

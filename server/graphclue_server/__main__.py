@@ -1,0 +1,3 @@
+from graphclue_server.cli import main
+
+main()

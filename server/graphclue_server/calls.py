@@ -1,0 +1,105 @@
+"""Tool calls as background jobs: a deadline, progress, cancellation, and results that wait to be picked up."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from graphclue.errors import GraphclueError
+from graphclue.settings import settings
+from graphclue.work import Job, Progress
+
+if TYPE_CHECKING:
+    from graphclue.replies.report import Report
+    from graphclue.workspace import Workspace
+
+REPLY_CHARACTERS = 8000
+MOST_RUNNING = 64
+UNCLAIMED_SECONDS = 1800
+PROGRESS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    data: dict[str, Any]
+    report: "Report | None" = None
+
+
+@dataclass
+class _Call:
+    job: Job[Reply]
+    finished: asyncio.Event = field(default_factory=asyncio.Event)
+    waiting: int = 0
+    last_asked: float = field(default_factory=time.monotonic)
+
+
+class Calls:
+    """Identical calls on an unchanged graph share one job. Used from the event loop only."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+        self._open: dict[str, _Call] = {}
+
+    async def answer(
+        self, name: str, arguments: dict[str, Any], on_progress: Callable[[float, Progress], Awaitable[None]]
+    ) -> Reply:
+        started = time.monotonic()
+        key = json.dumps([name, arguments, self._workspace.revision(str(arguments.get("graph")))], sort_keys=True)
+        call = self._open.get(key) or self._start(key, name, arguments)
+        call.waiting += 1
+        try:
+            while not call.finished.is_set():
+                remaining = settings().deadline_seconds - (time.monotonic() - started)
+                if remaining <= 0:
+                    return _working(name, call.job.progress)
+                try:
+                    async with asyncio.timeout(min(remaining, PROGRESS_SECONDS)):
+                        await call.finished.wait()
+                except TimeoutError:
+                    await on_progress(time.monotonic() - started, call.job.progress)
+        except asyncio.CancelledError:
+            if call.waiting == 1:
+                self._close(key, call)
+            raise
+        finally:
+            call.waiting -= 1
+            call.last_asked = time.monotonic()
+        self._close(key, call)
+        return call.job.future.result()
+
+    def _start(self, key: str, name: str, arguments: dict[str, Any]) -> _Call:
+        for old_key, old in list(self._open.items()):
+            if old.finished.is_set() and time.monotonic() - old.last_asked > UNCLAIMED_SECONDS:
+                self._close(old_key, old)
+        if sum(not call.finished.is_set() for call in self._open.values()) >= MOST_RUNNING:
+            raise GraphclueError(f"{MOST_RUNNING} calls are already running. Collect their results, then try again.")
+        call = self._open[key] = _Call(Job(lambda: _run(self._workspace, name, arguments)))
+        loop = asyncio.get_running_loop()
+        call.job.future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(call.finished.set))
+        return call
+
+    def _close(self, key: str, call: _Call) -> None:
+        call.job.cancel()
+        if self._open.get(key) is call:
+            del self._open[key]
+
+
+def _run(workspace: "Workspace", name: str, arguments: dict[str, Any]) -> Reply:
+    from graphclue.tasks._definition import task
+
+    report = task(name).run(workspace, arguments)
+    while True:
+        reply = Reply(report.markdown(), report.data(), report)
+        fits = max(len(reply.text), len(json.dumps(reply.data))) < REPLY_CHARACTERS
+        # A caller who sets the limit gets that many rows, however long they are.
+        if fits or arguments.get("limit") is not None or not (shorter := report.shortened()):
+            return reply
+        report = shorter
+
+
+def _working(name: str, progress: Progress) -> Reply:
+    summary = f"Still working ({progress}). Call {name} again with the same arguments to get the result."
+    return Reply(summary, {"status": "working", "summary": summary})

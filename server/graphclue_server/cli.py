@@ -1,0 +1,45 @@
+"""The `graphclue` command."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from graphclue.errors import GraphclueError
+from graphclue_server import snapshots
+from graphclue_server.commands import tool_command
+
+# Each is a module here with a click `command`, imported only when it is used.
+_OWN_COMMANDS = {
+    "demo": "demo",
+    "serve": "serve",
+    "install": "install",
+    "bundle": "bundle",
+    "ask": "ask",
+    "eval": "evals",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        own = [name for name, module in _OWN_COMMANDS.items() if find_spec(f"graphclue_server.{module}")]
+        return [*own, *(name.replace("_", "-") for name in snapshots.stored())]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _OWN_COMMANDS:
+            return import_module(f"graphclue_server.{_OWN_COMMANDS[cmd_name]}").command
+        definition = snapshots.stored().get(cmd_name.replace("-", "_"))
+        return tool_command(definition) if definition else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraphclueError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, name="graphclue", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="graphclue")
+def main() -> None:
+    """Ask a graph who is next, and why. Start with `graphclue demo`."""

@@ -1,0 +1,85 @@
+"""The MCP server: every task as a tool, with the glossary and each graph's schema as resources."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult, TextContent, Tool
+
+import graphclue_prompts
+from graphclue.errors import GraphclueError, unknown
+from graphclue.work import Progress
+from graphclue_server import resources, snapshots
+from graphclue_server.calls import Calls
+
+if TYPE_CHECKING:
+    from graphclue.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+
+class GraphclueServer(MCPServer[Any]):
+    def __init__(self, roots: Sequence[Path], home: Path | None = None, **sdk_options: Any) -> None:
+        instructions = graphclue_prompts.text("instructions")
+        super().__init__(
+            "graphclue", instructions=instructions, version=version("graphclue"), log_level="WARNING", **sdk_options
+        )
+        self._roots, self._home = roots, home
+        resources.register(self)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from graphclue.workspace import Workspace  # Brings in pandas, which listing the tools need not wait for.
+
+        return Workspace(self._home, self._roots)
+
+    @cached_property
+    def _calls(self) -> Calls:
+        return Calls(self.workspace)
+
+    async def list_tools(self) -> list[Tool]:
+        return [Tool.model_validate(definition) for definition in snapshots.stored().values()]
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult:
+        async def notify(seconds: float, progress: Progress) -> None:
+            # Progress must only ever rise, and stages restart from zero, so elapsed time is the measure.
+            if context is not None:
+                await context.report_progress(round(seconds, 2), message=str(progress))
+
+        try:
+            if name not in snapshots.stored():
+                raise unknown("tool", name, snapshots.stored())
+            if "graphclue.workspace" not in sys.modules:
+                await asyncio.to_thread(import_module, "graphclue.workspace")
+            reply = await self._calls.answer(name, arguments, notify)
+        except GraphclueError as error:
+            return _failure(str(error))
+        except MemoryError:
+            return _failure(f"{name} ran out of memory. Ask for fewer features, or load a part of the graph.")
+        except Exception as error:
+            logger.exception("%s failed", name)
+            return _failure(f"{name} failed with an internal {type(error).__name__}; the server's log has the details.")
+        return CallToolResult(content=[TextContent(type="text", text=reply.text)], structured_content=reply.data)
+
+
+def _failure(message: str) -> CallToolResult:
+    from graphclue.replies.markdown import escape
+
+    return CallToolResult(content=[TextContent(type="text", text=escape(message))], is_error=True)
+
+
+def serve_stdio(roots: Sequence[Path]) -> None:
+    if sys.platform == "win32":
+        # Loading scipy's libraries can hang there once another thread is blocked reading standard input.
+        import_module("sklearn.ensemble")
+    GraphclueServer(roots).run()

@@ -1,0 +1,82 @@
+"""Where a value stands among nodes of the same type."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphclue.features import catalogue
+from graphclue.features.definition import Feature
+from graphclue.graph import Graph
+from graphclue.labels import Labels
+from graphclue.tables import Floats
+from graphclue.words import number, percent, plural
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Shares are of the peers that have a value."""
+
+    value: float
+    below: float
+    above: float
+    peers: int
+    typical: float
+    typical_fraud: float | None
+    typical_rest: float | None
+
+    @property
+    def percentile(self) -> float:
+        """Ties count half, so a value that everybody shares is at 50."""
+        return round(50 * (1 + self.below - self.above), 1)
+
+    @property
+    def high(self) -> bool:
+        return self.below >= self.above
+
+    @property
+    def surprise(self) -> float:
+        """Bits: minus the logarithm of the share of peers that are at least as extreme."""
+        return -math.log2(max(1 - max(self.below, self.above), 1 / self.peers))
+
+    def sentence(self, node_type: str) -> str:
+        peers = plural(node_type)
+        if self.below == self.above == 0:
+            return f"the same for all {peers}"
+        rank = f"higher than {percent(self.below)}" if self.high else f"lower than {percent(self.above)}"
+        typical = number(self.typical)
+        if self.typical_fraud is not None and self.typical_rest is not None:
+            typical = f"{number(self.typical_fraud)} for known fraud and {number(self.typical_rest)} for the rest"
+        return f"{rank} of {peers}; typical is {typical}"
+
+
+class Peers:
+    """One column's values among one type's nodes."""
+
+    def __init__(self, values: Floats, labels: Labels) -> None:
+        defined = ~np.isnan(values)
+        self._sorted = np.sort(values[defined])
+        self._typical = [_median(values[defined & group]) for group in (defined, labels.fraud, ~labels.fraud)]
+
+    def standing(self, value: float) -> Standing | None:
+        everyone, fraud, rest = self._typical
+        if math.isnan(value) or everyone is None:
+            return None
+        # Values that differ only by rounding are ties.
+        margin, count = abs(value) * 1e-9, len(self._sorted)
+        below, not_above = self._sorted.searchsorted(value - margin), self._sorted.searchsorted(value + margin, "right")
+        return Standing(value, int(below) / count, 1 - int(not_above) / count, count, everyone, fraud, rest)
+
+
+def standing(graph: Graph, feature: Feature, node: int) -> Standing | None:
+    """None if the feature is undefined for the node."""
+    values, node_type = catalogue.values(graph, feature), graph.type_of(node)
+
+    def peers() -> Peers:
+        return Peers(values[graph.span(node_type)], graph.labels.take(graph.span(node_type)))
+
+    return graph.cached(("peers", feature.name, node_type), peers, labels=True).standing(float(values[node]))
+
+
+def _median(values: Floats) -> float | None:
+    return float(np.median(values)) if len(values) else None

@@ -1,0 +1,43 @@
+"""One feature of one node as a sentence: its value, its evidence and how it compares."""
+
+import math
+import re
+
+from graphclue.explain.comparison import standing
+from graphclue.features import catalogue
+from graphclue.features.definition import Evidence, Feature
+from graphclue.graph import Graph
+from graphclue.words import number, percent, plural
+
+
+def wording(graph: Graph, feature: Feature, node: int, value: float) -> str:
+    """What the value says of the node, to follow its name: "has 3 neighbours"."""
+    if math.isnan(value):
+        return f"has no {feature.name}: {why_undefined(graph, feature, node)}"
+    if callable(feature.wording):
+        return feature.wording(catalogue.seen_by(graph, feature), node, value)
+    fillers = {"value": number(value), "percent": percent(value)}
+    return re.sub(
+        r"\{([\w ]+)\}", lambda slot: fillers.get(slot[1], slot[1] if value == 1 else plural(slot[1])), feature.wording
+    )
+
+
+def why_undefined(graph: Graph, feature: Feature, node: int) -> str:
+    is_resource = node >= catalogue.seen_by(graph, feature).node_count
+    return "a shared resource is not a counterparty" if is_resource else feature.undefined
+
+
+def evidence(graph: Graph, feature: Feature, node: int) -> Evidence | None:
+    """Its edge rows are those of `catalogue.seen_by(graph, feature)`."""
+    seen = catalogue.seen_by(graph, feature)
+    return feature.evidence(seen, node) if feature.evidence and node < seen.node_count else None
+
+
+def sentence(graph: Graph, feature: Feature, node: int) -> str:
+    """ "Has 4 of its 6 neighbours labelled fraud (a17, a90, b02 and c44): higher than 99% of accounts; ..." """
+    text = wording(graph, feature, node, float(catalogue.values(graph, feature)[node]))
+    if place := standing(graph, feature, node):
+        shown = evidence(graph, feature, node)
+        text += f" ({shown.text})" if shown else ""
+        text += f": {place.sentence(graph.type_of(node))}"
+    return f"{text[0].upper()}{text[1:]}."

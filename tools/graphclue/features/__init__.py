@@ -1,0 +1,1 @@
+"""The feature catalogue, and one module per family with its compiled loops."""

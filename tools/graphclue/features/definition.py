@@ -1,0 +1,69 @@
+"""What it takes to declare a node feature. Tools, exports, models, the glossary and the docs all read this record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from graphclue.graph import Graph
+
+Need = Literal["labels", "direction", "amounts", "times", "resources"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Something that can be checked against the input: a clause, with the nodes and edge rows that it names."""
+
+    text: str
+    nodes: Sequence[int] | NDArray[Any] = ()
+    edges: Sequence[int] | NDArray[Any] = ()
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting written after a colon, as in "katz:0.01", and passed to the feature's functions by its `keyword`."""
+
+    keyword: str
+    meaning: str
+    parse: Callable[[str], Any]  # Raises ValueError for a bad value.
+
+
+def one_pass(graph: Graph) -> float:
+    return graph.node_count + graph.edge_count
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    meaning: str
+    formula: str
+    # One value per node, NaN where it is undefined.
+    compute: Callable[..., NDArray[Any]]
+    # Follows the node's name: "has {value} {counterparty}". A noun in braces agrees with the value in number.
+    wording: str | Callable[[Graph, int, float], str]
+    evidence: Callable[[Graph, int], Evidence | None] | None = None
+    # Every view but "resources" is given the graph without its shared resources.
+    view: Literal["undirected", "directed", "weighted", "edges", "resources"] = "undirected"
+    # "others": a node's value never depends on its own label. "all": it does, so models get it out of fold.
+    labels: Literal["none", "others", "all"] = "none"
+    # What the graph must have for the feature to say anything; without it, it is left out of defaults.
+    needs: tuple[Need, ...] = ()
+    # Roughly the elementary steps that `compute` takes; a core does about 1e9 a second.
+    work: Callable[[Graph], float] = one_pass
+    undefined: str = "it is not defined for this node"
+    # What a reader must know about these values on this graph, such as an estimate's error.
+    caveat: Callable[..., str | None] | None = None
+    option: Option | None = None
+    default: bool = True  # Whether it is computed when no features are named.
+    low_first: bool = False  # Whether small values are the notable ones, as for a distance.
+    family: str = ""  # Filled in by the catalogue.
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    meaning: str
+    features: Sequence[Feature] = ()
+    # For features that depend on the graph. Their names start with the family's name.
+    fitted: Callable[[Graph], Sequence[Feature]] | None = None

@@ -1,0 +1,1 @@
+"""Files, DataFrames, networkx and Neo4j into a Graph, and back."""

@@ -1,0 +1,50 @@
+"""What is known about each node, or each edge: fraud, legit or unknown."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNKNOWN, LEGIT, FRAUD = -1, 0, 1
+# A 0 in a file means that nobody has flagged the node, not that anybody has cleared it.
+LABEL_WORDS = {FRAUD: "known fraud", LEGIT: "not flagged", UNKNOWN: "unlabelled"}
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    values: NDArray[np.int8]
+    times: NDArray[np.float64] | None = None  # When each label became known; NaN where undated.
+
+    @classmethod
+    def none(cls, count: int) -> Self:
+        return cls(np.full(count, UNKNOWN, np.int8))
+
+    @cached_property
+    def fraud(self) -> NDArray[np.bool_]:
+        return self.values == FRAUD
+
+    @cached_property
+    def legit(self) -> NDArray[np.bool_]:
+        return self.values == LEGIT
+
+    @cached_property
+    def unknown(self) -> NDArray[np.bool_]:
+        return self.values == UNKNOWN
+
+    @cached_property
+    def fraud_count(self) -> int:
+        return int(self.fraud.sum())
+
+    def word(self, index: int) -> str:
+        return LABEL_WORDS[int(self.values[index])]
+
+    def hiding(self, hidden: NDArray[Any]) -> Self:
+        """The same labels, unknown at `hidden` (a mask or indices)."""
+        values = self.values.copy()
+        values[hidden] = UNKNOWN
+        return replace(self, values=values)
+
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        return type(self)(self.values[rows], None if self.times is None else self.times[rows])

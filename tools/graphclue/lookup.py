@@ -1,0 +1,168 @@
+"""From what a caller typed to a node, a type or a relation."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from rapidfuzz import fuzz, process
+
+from graphclue.errors import GraphclueError, unknown
+from graphclue.graph import Graph
+from graphclue.tables import Integers, Relation
+from graphclue.words import clipped, listed, plural, quoted
+from graphclue_prompts import vocabulary
+
+ALIAS_COLUMNS = {"alias", "aliases", "synonym", "synonyms"}
+
+
+class UnresolvedNode(GraphclueError):
+    """No single node fits. `choices` holds the nodes that might have been meant."""
+
+    def __init__(self, message: str, choices: Sequence[int]) -> None:
+        super().__init__(message)
+        self.choices = choices
+
+
+@dataclass(frozen=True)
+class Match:
+    how: str
+    nodes: Integers
+    settles: bool = True  # Whether a single such match may be taken as the node that was meant.
+
+
+def matches(graph: Graph, text: str, types: Collection[str] | None = None) -> Iterator[Match]:
+    """Nodes that fit the text, the surest way of matching first. Each way is tried only if asked for."""
+    allowed = np.array([types is None or kind.name in types for kind in graph.types], bool)
+    for match in _matches(graph, text):
+        if len(nodes := match.nodes[allowed[graph.nodes.types[match.nodes]]]):
+            yield Match(match.how, nodes, match.settles)
+
+
+def resolve_node(graph: Graph, text: str, types: Collection[str] | None = None) -> int:
+    """The one node, of `types` if the call implies some, that has this id or name."""
+    best = next(matches(graph, text, types), None)
+    if best and best.settles and len(best.nodes) == 1:
+        return int(best.nodes[0])
+    kind = listed(types, last="or") if types else "node"
+    if best and best.settles:
+        problem = f"{quoted(text)} fits {len(best.nodes):,} nodes. Give the id of the one you mean:"
+    else:
+        problem = f"No {kind} has the id or name {quoted(text)}."
+        elsewhere = next(matches(graph, text), None) if types else None
+        if elsewhere and elsewhere.settles:
+            problem += f" It fits {describe_node(graph, elsewhere.nodes[0])}, which is of another type."
+        if not best:
+            raise UnresolvedNode(f"{problem} Search with find_nodes.", [])
+        problem += " Search with find_nodes, or give the id of one of these choices:"
+    choices = best.nodes[:8].tolist()
+    described = listed((describe_node(graph, node) for node in choices), 8, len(best.nodes), last="or")
+    raise UnresolvedNode(f"{problem} {described}.", choices)
+
+
+def resolve_nodes(graph: Graph, texts: Sequence[str], types: Collection[str] | None = None) -> Integers:
+    """`resolve_node` for a whole column: exact ids are looked up at once, and each other spelling only once."""
+    codes, distinct = pd.factorize(pd.Index(texts, dtype="str"), use_na_sentinel=False)
+    found = graph.ids.get_indexer(distinct)
+    allowed = np.array([types is None or kind.name in types for kind in graph.types], bool)
+    exact = found >= 0
+    exact[exact] = allowed[graph.nodes.types[found[exact]]]
+    for position in np.flatnonzero(~exact):
+        found[position] = resolve_node(graph, str(distinct[position]), types)
+    return found[codes]
+
+
+def describe_node(graph: Graph, node: int) -> str:
+    details = [clipped(name)] if (name := graph.name_of(node)) else []
+    details += [graph.type_of(node)] if len(graph.types) > 1 else []
+    return quoted(graph.ids[node]) + (f" ({', '.join(details)})" if details else "")
+
+
+def resolve_type(graph: Graph, text: str) -> str:
+    names = [kind.name for kind in graph.types]
+    if text in names:
+        return text
+    for kind in graph.types:
+        if text == kind.abbreviation or _squashed(text) in (_squashed(kind.name), _squashed(plural(kind.name))):
+            return kind.name
+    raise unknown("node type", text, names)
+
+
+def resolve_relations(graph: Graph, text: str) -> list[Relation]:
+    """Every relation with this name, or the one spelled out ("Compound-binds-Gene") or abbreviated ("CbG")."""
+    short = {kind.name: kind.abbreviation for kind in graph.types}
+
+    def abbreviated(relation: Relation) -> str:
+        arrow = ">" if relation.directed else ""
+        return f"{short[relation.source_type]}{relation.abbreviation}{arrow}{short[relation.target_type]}"
+
+    exact = [relation for relation in graph.relations if text in (relation.name, str(relation), abbreviated(relation))]
+    loose = [kind for kind in graph.relations if _squashed(text) in (_squashed(kind.name), _squashed(str(kind)))]
+    if not exact and not loose:
+        raise unknown("relation", text, dict.fromkeys(relation.name for relation in graph.relations))
+    return exact or loose
+
+
+def _squashed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _matches(graph: Graph, text: str) -> Iterator[Match]:
+    yield Match("id", _positions(graph.ids, text))
+    yield Match("id", _positions(graph.nodes.ids, text))
+    for kind in graph.types:
+        if text.casefold().startswith(f"{kind.name.casefold()}:"):
+            nodes = _positions(graph.nodes.ids, text[len(kind.name) + 1 :].removeprefix(":"))
+            yield Match("id", nodes[graph.nodes.types[nodes] == graph.types.index(kind)])
+    wanted = _plain(pd.Index([text], dtype="str"))[0]
+    if not wanted:
+        return
+    ids = graph.cached("plain ids", lambda: _plain(graph.nodes.ids))
+    names = graph.cached("plain names", lambda: _plain(graph.nodes.names)) if graph.nodes.names is not None else ids[:0]
+    if graph.nodes.names is not None:
+        yield Match("name", _positions(graph.nodes.names, text))
+    yield Match("name, ignoring case", _positions(names, wanted))
+    yield Match("id, ignoring case", _positions(ids, wanted))
+    # Biomedical ids carry their type, as in "Compound::DB00331", and people leave it off.
+    yield Match("id without its prefix", np.flatnonzero(ids.str.endswith(f"::{wanted}")))
+    yield Match("alias", _aliased(graph, names, wanted))
+    containing = np.arange(len(names))
+    for word in wanted.split():
+        containing = containing[names[containing].str.contains(word, regex=False)]
+    whole = np.array([set(_words(wanted)) <= set(_words(name)) for name in names[containing].tolist()], bool)
+    yield Match("words in the name", _shortest_first(containing[whole], names))
+    yield Match("part of the name", _shortest_first(containing[~whole], names), settles=False)
+    yield Match("part of the id", _shortest_first(np.flatnonzero(ids.str.contains(wanted, regex=False)), ids), False)
+    for texts in (names, ids):
+        similar = process.extract(wanted, texts.tolist(), scorer=fuzz.ratio, limit=50, score_cutoff=65)
+        yield Match("similar spelling", np.array([position for _, _, position in similar], int), settles=False)
+
+
+def _positions(index: pd.Index, text: str) -> Integers:
+    if not index.is_unique:
+        return np.flatnonzero(index == text)
+    return np.array([index.get_loc(text)] if text in index else [], int)
+
+
+def _plain(texts: pd.Index) -> pd.Index:
+    return texts.fillna("").str.lower().str.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").str.strip()
+
+
+def _words(text: str) -> list[str]:
+    return "".join(letter if letter.isalnum() else " " for letter in text).split() or [text]
+
+
+def _shortest_first(nodes: Integers, texts: pd.Index) -> Integers:
+    return nodes[np.argsort(texts[nodes].str.len(), kind="stable")]
+
+
+def _aliased(graph: Graph, names: pd.Index, wanted: str) -> Integers:
+    """Nodes known by this name in the node file's synonyms, or else in the built-in list."""
+    attributes = graph.nodes.attributes
+    for column in [] if attributes is None else attributes.columns:
+        if attributes is not None and column.casefold() in ALIAS_COLUMNS:
+            aliases = _plain(pd.Index(attributes[column], dtype="str")).str.replace(r"\s*[|;]\s*", "|", regex=True)
+            if len(found := np.flatnonzero(("|" + aliases + "|").str.contains(f"|{wanted}|", regex=False))):
+                return found
+    same = [name for group in vocabulary("aliases")["same"] if wanted in group for name in group]
+    return np.flatnonzero(names.isin(same))

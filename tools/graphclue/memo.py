@@ -1,0 +1,99 @@
+"""Computed values, kept in memory under one budget for the whole process."""
+
+import sys
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from graphclue.settings import settings
+from graphclue.work import checkpoint
+
+Value = TypeVar("Value")
+_MISSING: Any = object()
+
+
+class Memo:
+    """Builds each value once, even when threads ask together. Any value may be evicted and built again."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._building: dict[Hashable, threading.Lock] = {}
+        self._reference = weakref.ref(self)
+
+    def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
+        return Memo, ()
+
+    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        value = self._values.get(key, _MISSING)
+        if value is not _MISSING:
+            _ledger.touch(self, key)
+            return value
+        lock = self._building.setdefault(key, threading.Lock())
+        while not lock.acquire(timeout=0.1):
+            checkpoint()
+        try:
+            value = self._values.get(key, _MISSING)
+            if value is _MISSING:
+                value = self._values[key] = build()
+                _ledger.add(self, key, size_of(value))
+            return value
+        finally:
+            self._building.pop(key, None)
+            lock.release()
+
+    def forget(self, key: Hashable) -> None:
+        self._values.pop(key, None)
+
+
+class _Ledger:
+    """Sizes of all memos' values, least recently used first."""
+
+    def __init__(self) -> None:
+        self._sizes: OrderedDict[tuple[weakref.ref[Memo], Hashable], int] = OrderedDict()
+        self._total = 0
+        self._lock = threading.Lock()
+
+    def touch(self, memo: Memo, key: Hashable) -> None:
+        with self._lock:
+            if (memo._reference, key) in self._sizes:
+                self._sizes.move_to_end((memo._reference, key))
+
+    def add(self, memo: Memo, key: Hashable, size: int) -> None:
+        budget = settings().memory_mb * 2**20
+        with self._lock:
+            self._total += size - self._sizes.pop((memo._reference, key), 0)
+            self._sizes[memo._reference, key] = size
+            if self._total > budget:
+                for entry in [(owner, key) for owner, key in self._sizes if key not in _values_of(owner)]:
+                    self._total -= self._sizes.pop(entry)
+            while self._total > budget and len(self._sizes) > 1:
+                (owner, oldest), freed = self._sizes.popitem(last=False)
+                self._total -= freed
+                _values_of(owner).pop(oldest, None)
+
+
+def _values_of(owner: weakref.ref[Memo]) -> dict[Hashable, Any]:
+    memo = owner()
+    return {} if memo is None else memo._values
+
+
+_ledger = _Ledger()
+
+
+def size_of(value: Any, depth: int = 5) -> int:
+    """Roughly the bytes that a value keeps alive. Memos inside it answer for themselves."""
+    if isinstance(value, Memo) or depth == 0:
+        return 0
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes) + 200
+    if hasattr(value, "memory_usage"):
+        return int(value.memory_usage().sum())
+    parts = getattr(value, "__dict__", value)
+    if isinstance(parts, dict):
+        parts = list(parts.values())
+    if not isinstance(parts, list | tuple) or not parts:
+        return sys.getsizeof(value)
+    sample = parts[:: len(parts) // 200 + 1]
+    return 200 + sum(size_of(part, depth - 1) for part in sample) * len(parts) // len(sample)

@@ -1,0 +1,1 @@
+"""Typed paths: notation, counting, significance, and questions into Cypher."""

@@ -1,0 +1,1 @@
+"""Models over features: suspects, link prediction and their evaluation."""

@@ -1,0 +1,66 @@
+"""One order for nodes and edges, so that no answer depends on the order of the input's rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphclue.graph import Graph
+from graphclue.tables import Edges, Integers, Nodes
+
+
+def canonical(graph: Graph) -> Graph:
+    """Sort a freshly made graph's types, relations, nodes and edges, renumbering whatever refers to them."""
+    types = sorted(graph.types, key=lambda kind: (kind.resource, kind.name))
+    relations = sorted(graph.relations, key=lambda kind: (kind.source_type, kind.name, kind.target_type))
+    type_codes = np.array([types.index(kind) for kind in graph.types], np.int16)
+    relation_codes = np.array([relations.index(kind) for kind in graph.relations], np.int16)
+
+    nodes = replace(graph.nodes, types=type_codes[graph.nodes.types])
+    node_order = _node_order(nodes)
+    position = np.empty(graph.node_count, np.int32)
+    position[node_order] = np.arange(graph.node_count)
+
+    edges = replace(
+        graph.edges,
+        sources=position[graph.edges.sources],
+        targets=position[graph.edges.targets],
+        relations=relation_codes[graph.edges.relations],
+    )
+    edge_order = _edge_order(edges, graph)
+    return replace(
+        graph._derived(nodes=nodes.take(node_order), edges=edges.take(edge_order)),
+        types=tuple(types),
+        relations=tuple(relations),
+        labels=graph.labels.take(node_order),
+        edge_labels=graph.edge_labels and graph.edge_labels.take(edge_order),
+    )
+
+
+def _node_order(nodes: Nodes) -> Integers:
+    """Shorter ids first, which puts numbers in their natural order."""
+    ids = pa.array(nodes.ids, pa.large_string())
+    keys = pa.table({"type": nodes.types, "length": pc.binary_length(ids), "id": ids})
+    return pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy().astype(np.int64)
+
+
+def _edge_order(edges: Edges, graph: Graph) -> Integers:
+    """By source and target. Only repeated pairs need the slower sort on the other columns."""
+    pairs = edges.sources.astype(np.int64) * graph.node_count + edges.targets
+    order = np.argsort(pairs)
+    repeats = np.diff(pairs[order]) == 0
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    if len(tied):
+        rows = order[tied]
+        rest = edges.take(rows)
+        last_resort = [
+            pd.util.hash_pandas_object(column, index=False).to_numpy()
+            for column in (rest.ids, rest.attributes)
+            if column is not None and column.size
+        ]
+        labels = graph.edge_labels.values[rows] if graph.edge_labels else None
+        keys = [labels, *last_resort, rest.amounts, rest.times, rest.relations, pairs[rows]]
+        order[tied] = rows[np.lexsort([key for key in keys if key is not None])]
+    return order

@@ -1,0 +1,1 @@
+"""What every reply has in common: its base model, paging and Markdown form."""

@@ -1,0 +1,66 @@
+"""The node table, the edge table and the schema that a Graph is made of."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class NodeType:
+    name: str = "node"
+    abbreviation: str | None = None
+    resource: bool = False  # A shared device or address: it links its users but is nobody's counterparty.
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One kind of edge. A name may recur between other types, as "upregulates" does in Hetionet."""
+
+    name: str = "link"
+    source_type: str = "node"
+    target_type: str = "node"
+    directed: bool = False
+    abbreviation: str | None = None  # The verb's alone: "b" in CbG.
+
+    def __str__(self) -> str:
+        return f"{self.source_type}-{self.name}{'>' if self.directed else '-'}{self.target_type}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        """The same table with only these rows, in this order."""
+        taken: dict[str, Any] = {}
+        for field in fields(self):
+            column = getattr(self, field.name)
+            if isinstance(column, pd.DataFrame):
+                taken[field.name] = column.iloc[rows].reset_index(drop=True)
+            elif column is not None:
+                taken[field.name] = column[rows]
+        return replace(self, **taken)
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes(_Columns):
+    ids: pd.Index  # Text, exactly as written; unique within a type.
+    types: NDArray[np.int16]  # Positions in Graph.types.
+    names: pd.Index | None = None  # Missing where a node has none.
+    attributes: pd.DataFrame | None = None  # Numbers as float64, the rest as categories.
+
+
+@dataclass(frozen=True, eq=False)
+class Edges(_Columns):
+    sources: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    relations: NDArray[np.int16]  # Positions in Graph.relations.
+    amounts: Floats | None = None  # NaN where an edge has none.
+    times: Floats | None = None  # Unix seconds in UTC, or plain steps; NaN where an edge has none.
+    ids: pd.Index | None = None  # The file's own transaction ids.
+    attributes: pd.DataFrame | None = None

@@ -1,0 +1,28 @@
+"""One module per tool, holding a function of the same name: typed arguments in, a report out.
+
+The function's signature, docstring and report give the MCP tool, the command and the reference page.
+"""
+
+from importlib.util import find_spec
+
+_IN_ORDER = (
+    "load_graph",
+    "describe_graph",
+    "find_nodes",
+    "list_edges",
+    "label_nodes",
+    "explain_node",
+    "rank_nodes",
+    "find_suspects",
+    "find_rings",
+    "find_similar",
+    "explain_link",
+    "predict_links",
+    "query_metapath",
+    "compare_graphs",
+    "evaluate_features",
+    "export_features",
+    "export_graph",
+    "draw_evidence",
+)
+TASK_NAMES = tuple(name for name in _IN_ORDER if find_spec(f"{__name__}.{name}"))

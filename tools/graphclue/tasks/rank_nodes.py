@@ -1,0 +1,94 @@
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graphclue.explain import findings
+from graphclue.explain.comparison import standing
+from graphclue.features import catalogue
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_type
+from graphclue.replies.paging import paginate
+from graphclue.replies.report import Listing, NodeRef
+from graphclue.tables import Mask
+from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs
+from graphclue.words import counted, plural
+from graphclue.workspace import Workspace
+
+LabelFilter = Literal["any", "fraud", "legit", "unknown", "not_fraud"]
+
+
+class RankedNode(NodeRef):
+    label: str | None = None
+    value: float | None
+    percentile: float | None
+    evidence: str | None = None
+
+
+class Ranking(Listing):
+    by: str
+    rows: list[RankedNode]
+
+
+def rank_nodes(
+    workspace: Workspace,
+    graph: GraphName,
+    by: Annotated[str, Field(description="A feature, e.g. degree, pagerank, betweenness, fraud_pagerank_lift")],
+    node_type: str | None = None,
+    label: Annotated[LabelFilter | None, Field(description="Default: not_fraud if the feature reads labels")] = None,
+    ascending: Annotated[bool | None, Field(description="Default: only for distances")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> Ranking:
+    """Top nodes by one feature, with percentiles and evidence."""
+    network = workspace.graph(graph)
+    feature = catalogue.lookup(network, by)
+    label = label or ("any" if feature.labels == "none" else "not_fraud")
+    ascending = feature.low_first if ascending is None else ascending
+    node_type = node_type and resolve_type(network, node_type)
+
+    nodes = np.arange(catalogue.seen_by(network, feature).node_count)
+    nodes = np.arange(network.node_count)[network.span(node_type)] if node_type else nodes
+    nodes = nodes[_having(network, label)[nodes]]
+    values = catalogue.values(network, feature)
+    # Single precision makes ties of values that differ only by rounding; ties go by id, and nulls go last.
+    keys = values[nodes].astype(np.float32) if values.max(initial=0, where=values < np.inf) <= 1 else values[nodes]
+    nodes = nodes[np.argsort(keys if ascending else -keys, kind="stable")]
+    table = pd.DataFrame({"id": network.ids[nodes], feature.name: values[nodes]}).set_axis(nodes)
+    shown, page = paginate(workspace, table, limit, offset, save_as)
+
+    rows = []
+    for node in shown.index:
+        place = standing(network, feature, node)
+        evidence = findings.evidence(network, feature, node) if place else None
+        rows.append(
+            RankedNode.of(
+                network,
+                node,
+                label=None if network.labels.unknown.all() else network.labels.word(node),
+                value=place and place.value,
+                percentile=place and place.percentile,
+                evidence=(evidence and evidence.text) if place else findings.why_undefined(network, feature, node),
+            )
+        )
+
+    who = {"any": "", "not_fraud": " not known to be fraud", "legit": " marked as not flagged"}.get(label)
+    who = {"fraud": " known to be fraud", "unknown": " without a label"}.get(label, who)
+    summary = f"{counted(len(nodes), node_type or 'node')}{who}, {'lowest' if ascending else 'highest'} "
+    summary += f"{feature.name} first. It measures: {feature.meaning[0].lower()}{feature.meaning[1:]}."
+    if len(nodes):
+        summary += f" First is {network.mention(nodes[0])}. {findings.sentence(network, feature, nodes[0])}"
+    notes = catalogue.caveats(network, [feature])
+    if not node_type and len({row.type for row in rows}) > 1:
+        notes.append(
+            f"Each percentile is within the node's type. Give node_type to rank only {plural(rows[0].type or '')}."
+        )
+    return Ranking(summary=summary, by=feature.name, rows=rows, page=page, notes=notes)
+
+
+def _having(graph: Graph, label: LabelFilter) -> Mask:
+    labels = graph.labels
+    masks = {"fraud": labels.fraud, "legit": labels.legit, "unknown": labels.unknown, "not_fraud": ~labels.fraud}
+    return masks.get(label, np.ones(graph.node_count, bool))

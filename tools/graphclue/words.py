@@ -1,0 +1,53 @@
+"""Numbers, names and lists as they read in a sentence."""
+
+import math
+from collections.abc import Iterable
+
+LONGEST_NAME = 70
+
+
+def clipped(text: str, length: int = LONGEST_NAME) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quoted(text: object) -> str:
+    return f'"{clipped(str(text))}"'
+
+
+def number(value: float) -> str:
+    """Whole numbers in full, money-sized ones to the cent, small ones to three significant digits."""
+    if not math.isfinite(value) or abs(value) >= 1e15:
+        return f"{value:.3g}"
+    if value == int(value):
+        return f"{int(value):,}"
+    return f"{value:,.2f}" if abs(value) >= 10 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    """Rounds to 0% or 100% only when the share is exactly that."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return noun[:-1] + "ies"
+    if noun.endswith(("ss", "us", "x", "ch", "sh")):
+        return noun + "es"
+    return noun if noun.endswith("s") else noun + "s"
+
+
+def counted(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{number(count)} {noun if count == 1 else nouns or plural(noun)}"
+
+
+def listed(items: Iterable[str], most: int = 5, total: int | None = None, last: str = "and") -> str:
+    """ "a, b and c", or "a, b and 7 more". Give `total` when `items` holds only the first few."""
+    every = list(items)
+    shown = every[:most]
+    if hidden := (len(every) if total is None else total) - len(shown):
+        shown.append(f"{hidden:,} more")
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

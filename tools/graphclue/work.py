@@ -1,0 +1,102 @@
+"""The one way to run long work: in chunks, with progress and cancellation between them."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from graphclue.settings import settings
+
+Shared = TypeVar("Shared")
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+
+class Cancelled(BaseException):
+    """Unwinds a cancelled job. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+
+class Progress(NamedTuple):
+    stage: str = "starting"
+    done: int = 0
+    total: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.stage}, {self.done / self.total:.0%} done" if self.total else self.stage
+
+
+class Job(Generic[Result]):
+    """A call running on its own thread, which can be watched and cancelled."""
+
+    def __init__(self, call: Callable[[], Result]) -> None:
+        self.future: Future[Result] = Future()
+        self.progress = Progress()
+        self.cancelled = False
+        self.future.set_running_or_notify_cancel()
+        threading.Thread(target=self._run, args=(call,), daemon=True).start()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def _run(self, call: Callable[[], Result]) -> None:
+        _job.set(self)
+        try:
+            self.future.set_result(call())
+        except BaseException as error:
+            self.future.set_exception(error)
+
+
+_job: ContextVar[Job[Any] | None] = ContextVar("job", default=None)
+_inside_chunk: ContextVar[bool] = ContextVar("inside_chunk", default=False)
+
+
+def checkpoint(stage: str | None = None, done: int = 0, total: int = 0) -> None:
+    """Stop here if the job was cancelled; otherwise record how far it is."""
+    if job := _job.get():
+        if job.cancelled:
+            raise Cancelled
+        if stage and not _inside_chunk.get():
+            job.progress = Progress(stage, done, total)
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Cut `range(count)` into chunks. Never derive `size` from the thread count: sums would round differently."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def map_chunks(
+    function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk], stage: str
+) -> Iterator[Result]:
+    """`function(shared, chunk)` for each chunk, in order.
+
+    `function` is a module-level function of its two arguments alone, and returns its result rather than
+    writing into `shared`, so that it can run in another process.
+    """
+    checkpoint(stage, 0, len(chunks))
+    if len(chunks) <= 1 or settings().threads == 1 or _inside_chunk.get():
+        results = (function(shared, chunk) for chunk in chunks)
+    else:
+        results = _on_threads(function, shared, chunks)
+    for done, result in enumerate(results, start=1):
+        checkpoint(stage, done, len(chunks))
+        yield result
+
+
+def _on_threads(function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]) -> Any:
+    def run(chunk: Chunk) -> Result:
+        _inside_chunk.set(True)
+        checkpoint()
+        return function(shared, chunk)
+
+    threads = settings().threads
+    # A pool per call, so that a light call never queues behind a heavy one.
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for chunk in chunks:
+            running.append(pool.submit(copy_context().run, run, chunk))
+            if len(running) > 3 * threads:  # Bounds the results that wait in memory.
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

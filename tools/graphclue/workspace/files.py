@@ -1,0 +1,108 @@
+"""Which files may be read and written, and the rule that nobody else's file is overwritten."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from graphclue.atomic import replacing
+from graphclue.errors import GraphclueError, nearest
+from graphclue.words import listed, quoted
+
+
+class Files:
+    """`roots` confines a model's calls. None is for a person at the command line or in Python, who needs no fence."""
+
+    def __init__(self, home: Path, roots: Sequence[Path] | None) -> None:
+        self._home = home
+        self._confined = roots is not None
+        shared = home / "files"
+        self.roots = [Path.cwd()] if roots is None else [*(root.expanduser().resolve() for root in roots), shared]
+
+    def readable(self, text: str) -> Path:
+        """An existing file or folder, links resolved. A relative path is tried under each root."""
+        candidates = [self._inside(root, text) for root in self._bases(text)]
+        for path in candidates:
+            if os.path.isfile(path) or os.path.isdir(path):
+                return path
+        siblings = os.listdir(parent) if os.path.isdir(parent := candidates[0].parent) and self.allows(parent) else []
+        close = nearest(candidates[0].name, sorted(siblings))
+        hint = f" Did you mean {listed(map(quoted, close), last='or')}?" if close else ""
+        raise GraphclueError(f"There is no file {quoted(text)}.{hint} {self._where()}")
+
+    def matching(self, pattern: str) -> list[Path]:
+        """The file or folder of that name, or else the files that match it as a glob."""
+        for root in self._bases(pattern):
+            if not os.path.exists(self._inside(root, pattern)):
+                found = glob.glob(os.path.expanduser(pattern), root_dir=root)
+                if found:
+                    return [self.readable(str(root / name)) for name in sorted(found)]
+        return [self.readable(pattern)]
+
+    def allows(self, resolved: Path) -> bool:
+        if not self._confined:
+            return True
+        # The workspace's own records are closed to tools even when a root holds them.
+        inside = self.roots[-1:] if resolved.is_relative_to(self._home) and self._is_private(resolved) else self.roots
+        return any(resolved.is_relative_to(root) for root in inside)
+
+    def writable(self, text: str) -> Path:
+        """Where `save_as` points, if it may be written. Call this before long work, to fail early."""
+        path = self._inside(self.roots[0], text)
+        if os.path.lexists(path) and not self._is_ours(path):
+            raise GraphclueError(
+                f"{path} exists, and graphclue did not write it or it has been edited since. Choose another save_as."
+            )
+        return path
+
+    @contextmanager
+    def writing(self, text: str) -> Iterator[Path]:
+        """Yield a scratch path that becomes `writable(text)` if the block succeeds."""
+        path = self.writable(text)
+        try:
+            with replacing(path) as scratch:
+                yield scratch
+                self.writable(text)
+                # Recorded before the move, so that a crash in between leaves no file that seems a stranger's.
+                receipt = self._receipt(path, scratch)
+                receipt.parent.mkdir(parents=True, exist_ok=True)
+                receipt.touch()
+        except OSError as error:
+            raise GraphclueError(f"Could not write {path}: {error.strerror or error}. Nothing was changed.") from error
+
+    def _bases(self, text: str) -> list[Path]:
+        """The roots under which the path stays inside the fence; the first alone if there are none."""
+        return [root for root in self.roots if self.allows(_resolved(root, text))] or self.roots[:1]
+
+    def _inside(self, root: Path, text: str) -> Path:
+        path = _resolved(root, text)
+        if not self.allows(path):
+            raise GraphclueError(f"{quoted(text)} is outside the folders that this server may use. {self._where()}")
+        return path
+
+    def _where(self) -> str:
+        if not self._confined:
+            return f"Relative paths start at {self.roots[0]}."
+        return (
+            f"The server can use files under {listed(map(str, self.roots), most=10)}. It cannot see chat attachments: "
+            "put the file in one of those folders, or restart the server with --root FOLDER."
+        )
+
+    def _is_private(self, path: Path) -> bool:
+        return any(path.is_relative_to(self._home / part) for part in ("graphs", "cache", "written", "downloads"))
+
+    def _is_ours(self, path: Path) -> bool:
+        return path.is_file() and self._receipt(path, path).exists()
+
+    def _receipt(self, path: Path, content: Path) -> Path:
+        status = content.stat()
+        key = os.fsencode(f"{path}|{status.st_size}|{status.st_mtime_ns}")
+        return self._home / "written" / hashlib.sha256(key).hexdigest()[:40]
+
+
+def _resolved(root: Path, text: str) -> Path:
+    if "\0" in text or not text.strip():
+        raise GraphclueError(f"{text!r} is not a file name.")
+    return Path(os.path.realpath(root / os.path.expanduser(text)))
