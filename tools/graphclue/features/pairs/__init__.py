@@ -1,0 +1,1 @@
+"""Features of a pair of nodes. The pair's own edge is always hidden from them."""

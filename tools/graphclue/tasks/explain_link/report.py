@@ -1,0 +1,44 @@
+"""What explain_link answers."""
+
+from dataclasses import dataclass, field
+
+from graphclue.replies.report import Code, Listing, NodeRef, Page, Part
+
+
+class PairScore(Part):
+    feature: str
+    value: float | None
+    finding: str
+
+
+class SharedNeighbour(NodeRef):
+    degree: int
+
+
+class ConnectingMetapath(Part):
+    metapath: Code
+    path_count: int
+    dwpc: float
+    p_value: float | None
+    adjusted_p_value: float | None
+    paths: list[str] | None = None
+    through: str | None = None  # The nodes in between that carry most of the weight.
+
+
+@dataclass(frozen=True)
+class Connections:
+    """The reply's rows: metapaths on a typed graph, and shared neighbours on any other."""
+
+    summary: str
+    rows: list[ConnectingMetapath] | list[SharedNeighbour]
+    page: Page
+    notes: list[str] = field(default_factory=list)
+
+
+class LinkExplanation(Listing):
+    source: NodeRef
+    target: NodeRef
+    known: str | None = None  # The relations that already join the pair.
+    rows: list[ConnectingMetapath] | list[SharedNeighbour]
+    scores: list[PairScore]
+    shortest_paths: list[str] | None = None

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from graphclue.errors import GraphclueError
+from graphclue.features.pairs.space import linking_relations
+from graphclue.graph import Graph
+from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs
+from graphclue.tasks.predict_links.report import Predictions, Request
+from graphclue.workspace import Workspace
+
+
+def predict_links(
+    workspace: Workspace,
+    graph: GraphName,
+    node: Node | None = None,
+    target: Annotated[Node | None, Field(description="With node: score this one pair")] = None,
+    relation: Annotated[str | None, Field(description="On a typed graph, e.g. treats")] = None,
+    pairs_path: Annotated[str | None, Field(description="File of pairs to score")] = None,
+    by: Annotated[str | None, Field(description="One score, e.g. adamic_adar. Default: a trained model")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> Predictions:
+    """Likely missing links, such as candidate treatments, for a node or the whole graph, with reasons and
+    held-out accuracy."""
+    if pairs_path is not None and (node is not None or target is not None):
+        raise GraphclueError("Give pairs_path, or node and target, but not both.")
+    if node is None:
+        node, target = target, None
+    network = workspace.graph(graph)
+    request = Request(node, target, relation, pairs_path, by, limit, offset, save_as)
+    if _wants_metapaths(network, request):
+        from graphclue.tasks.predict_links import typed
+
+        return typed.predict(workspace, network, request)
+    from graphclue.tasks.predict_links import untyped
+
+    return untyped.predict(workspace, network, request)
+
+
+def _wants_metapaths(graph: Graph, request: Request) -> bool:
+    if request.by is not None:
+        return request.by.startswith(("dwpc:", "path_count:"))
+    relations = linking_relations(graph)
+    ends = {frozenset((relation.source_type, relation.target_type)) for relation in relations}
+    return len(ends) > 1 or (len(relations) > 1 and request.relation is not None)

@@ -1,0 +1,49 @@
+"""What predict_links is asked and what it answers, in either mode."""
+
+from dataclasses import dataclass
+
+from graphclue.replies.report import Code, Listing, Part
+
+
+@dataclass(frozen=True)
+class Request:
+    """The caller's arguments, as typed. There is a `node`, with or without a `target`, or a `pairs_path`, or neither."""
+
+    node: str | None
+    target: str | None
+    relation: str | None
+    pairs_path: str | None
+    by: str | None
+    limit: int
+    offset: int
+    save_as: str | None
+
+
+class Accuracy(Part):
+    """On links that were hidden from the model and from its features."""
+
+    auroc: float
+    degree_only_auroc: float
+    held_out_links: int
+
+
+class PredictedLink(Part):
+    source: str
+    source_name: str | None = None
+    target: str
+    target_name: str | None = None
+    score: float | None
+    rank: int | None = None
+    known: str | None = None  # The relations that already join the pair.
+    likeliest_relation: str | None = None
+    reasons: list[str] | None = None
+    paths: list[str] | None = None
+    through: str | None = None  # The nodes in between that carry most of the weight.
+    contrary: list[str] | None = None
+
+
+class Predictions(Listing):
+    relation: Code | None = None
+    by: str
+    accuracy: Accuracy | None = None
+    rows: list[PredictedLink]
