@@ -1,0 +1,13 @@
+"""Features of a whole graph, topic by topic, each with the sentences that interpret it."""
+
+from dataclasses import dataclass, field
+
+Value = bool | int | float | list[float] | None
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A sentence gives the reason for any value that is None."""
+
+    values: dict[str, Value] = field(default_factory=dict)
+    sentences: list[str] = field(default_factory=list)

@@ -1,0 +1,88 @@
+"""What can be said of a graph in about one pass over its edges. Each function takes a graph that has a link."""
+
+import numpy as np
+
+from graphclue.explain.whole import Topic, Value
+from graphclue.features.connectivity import components, sides
+from graphclue.graph import Graph
+from graphclue.words import counted, number, percent
+
+
+def density(graph: Graph) -> Topic:
+    nodes, links, arcs = graph.node_count, graph.adjacency().nnz // 2, graph.adjacency("out").nnz
+    pairs = nodes * (nodes - 1) // 2
+    values: dict[str, Value] = {"linked_pairs": links, "density": links / pairs}
+    text = f"{counted(links, 'pair')} of nodes linked in either direction: one in {number(round(pairs / links, 1))}."
+    if graph.directed:
+        reciprocity = 2 * (arcs - links) / arcs
+        values |= {"directed_density": arcs / pairs / 2, "reciprocity": reciprocity}
+        text += f" Of the links from one node to another, {percent(reciprocity)} are returned."
+    return Topic(values, [text])
+
+
+def degrees(graph: Graph) -> Topic:
+    degree = graph.degrees()
+    mean, spread = float(degree.mean()), float(degree.std())
+    lowest, median, top_tenth, top_hundredth, highest = np.quantile(degree, [0, 0.5, 0.9, 0.99, 1]).tolist()
+    values: dict[str, Value] = {
+        "degree_min": int(lowest),
+        "degree_median": median,
+        "degree_p90": top_tenth,
+        "degree_p99": top_hundredth,
+        "degree_max": int(highest),
+        "degree_mean": mean,
+        "degree_std": spread,
+    }
+    if not spread:
+        return Topic(values, [f"Every node has {counted(mean, 'neighbour')}."])
+    standard = (degree - mean) / spread
+    squares = standard * standard
+    values["degree_skewness"] = float(squares @ standard) / len(degree)
+    values["degree_excess_kurtosis"] = float(squares @ squares) / len(degree) - 3
+    text = (
+        f"The typical node has {counted(median, 'neighbour')}, and the busiest, {graph.mention(int(degree.argmax()))}, "
+    )
+    text += (
+        f"has {number(highest)}: {'a few hubs hold many of the links' if spread > mean else 'hubs do not dominate'}."
+    )
+    return Topic(values, [text])
+
+
+def assortativity(graph: Graph) -> Topic:
+    """The correlation of the degrees at the two ends of a link."""
+    degree = graph.degrees().astype(float)
+    centred = degree - degree @ degree / degree.sum()
+    if not (variance := degree @ centred**2):
+        return Topic()
+    value = float(centred @ (graph.adjacency() @ centred) / variance)
+    habit = (
+        "to other busy nodes" if value > 0.1 else "to quiet nodes" if value < -0.1 else "with little regard to degree"
+    )
+    return Topic({"degree_assortativity": value}, [f"Busy nodes tend to link {habit} (assortativity {value:.2f})."])
+
+
+def connectivity(graph: Graph) -> Topic:
+    sizes = np.bincount(components(graph))
+    largest, lone, bipartite = int(sizes.max()), int((sizes == 1).sum()), sides(graph) is not None
+    values: dict[str, Value] = {"components": len(sizes), "largest_component": largest, "lone_nodes": lone}
+    text = "It is connected: ignoring direction, a path joins any two nodes."
+    if len(sizes) > 1:
+        text = f"It falls into {len(sizes):,} components with no link between them; the largest holds "
+        text += f"{percent(largest / graph.node_count)} of the nodes."
+    if graph.directed:
+        strong = np.bincount(components(graph, strong=True))
+        values |= {"strong_components": len(strong), "largest_strong_component": int(strong.max())}
+        cycles = f"the largest group that can all reach each other has {strong.max():,} nodes"
+        text += f" Following direction, {cycles if strong.max() > 1 else 'no path leads back to its start'}."
+    if bipartite:
+        text += " It is bipartite: every link joins two sides, so there are no triangles."
+    return Topic(values | {"bipartite": bipartite}, [text])
+
+
+def fraud_mixing(graph: Graph) -> Topic:
+    fraud = graph.labels.fraud
+    if not (ends := int(graph.degrees()[fraud].sum())):
+        return Topic()
+    share = float((graph.adjacency() @ fraud)[fraud].sum() / ends)
+    text = f"Of known fraudsters' neighbours, {percent(share)} are known fraudsters too; linking at random would give "
+    return Topic({"fraud_homophily": share}, [f"{text}about {percent(ends / graph.adjacency().nnz)}."])

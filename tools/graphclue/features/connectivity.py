@@ -1,0 +1,42 @@
+"""How a graph hangs together: its components, and its two sides if it is bipartite."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.graph import Graph
+from graphclue.tables import Integers
+
+
+def components(graph: Graph, strong: bool = False) -> Integers:
+    """Each node's component, numbered from 0. Strong components follow the edges' direction."""
+    matrix = graph.adjacency("out" if strong else "both")
+    # On a symmetric matrix the strong components are the weak ones, and scipy finds them without transposing it.
+    return graph.cached(("components", strong), lambda: connected_components(matrix, connection="strong")[1])
+
+
+def sides(graph: Graph) -> NDArray[np.int8] | None:
+    """0 or 1 for each node, such that every edge joins a 0 to a 1; None if there is no such split."""
+    side = np.full(graph.node_count, -1, np.int8)
+    return side if _two_colour(*adjacency(graph.adjacency()), side) else None
+
+
+@compiled
+def _two_colour(starts: Indices, targets: Indices, side: NDArray[np.int8]) -> bool:
+    queue = np.empty(len(side), np.uint32)
+    head = tail = 0
+    for root in range(len(side)):
+        if side[root] < 0:
+            side[root], queue[tail] = 0, root
+            tail += 1
+        while head < tail:
+            node = queue[head]
+            head += 1
+            for other in targets[starts[node] : starts[node + 1]]:
+                if side[other] == side[node]:
+                    return False
+                if side[other] < 0:
+                    side[other], queue[tail] = 1 - side[node], other
+                    tail += 1
+    return True

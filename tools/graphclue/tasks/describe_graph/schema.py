@@ -1,0 +1,185 @@
+"""What a graph holds: its types, relations, labels, attributes, amounts and dates."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graphclue.graph import Graph
+from graphclue.labels import Labels
+from graphclue.replies.report import Code, Part, Report
+from graphclue.tables import Relation
+from graphclue.words import clipped, counted, listed, number, quoted
+
+
+class TypeSummary(Part):
+    name: str
+    abbreviation: str | None = None
+    count: int
+    example: str | None = None
+    fraud: int | None = None
+    shared_resource: bool | None = None
+
+
+class RelationSummary(Part):
+    metapath: Code
+    abbreviation: Code | None = None
+    count: int
+    directed: bool
+
+
+class Attribute(Part):
+    name: str
+    of: Literal["nodes", "edges"]
+    values: str
+    missing: int
+
+
+class LabelCounts(Part):
+    fraud: int
+    not_flagged: int
+    unlabelled: int
+    dated: int
+
+
+class Amounts(Part):
+    total: float
+    min: float
+    median: float
+    max: float
+    negative: int
+    missing: int
+
+
+class Times(Part):
+    first: str | None
+    last: str | None
+    missing: int
+    as_of: str | None = None
+
+
+class Schema(Report):
+    node_count: int | None = None
+    edge_count: int | None = None
+    directed: bool | None = None
+    self_loops: int | None = None
+    repeated_edges: int | None = None
+    labels: LabelCounts | None = None
+    edge_labels: LabelCounts | None = None
+    times: Times | None = None
+    amounts: Amounts | None = None
+    node_types: list[TypeSummary] = Field(default_factory=list)
+    relations: list[RelationSummary] = Field(default_factory=list)
+    attributes: list[Attribute] = Field(default_factory=list)
+
+
+def schema_report(graph: Graph) -> Schema:
+    """The whole schema, however long."""
+    edges = graph.edges
+    same_pair = (np.diff(edges.sources) == 0) & (np.diff(edges.targets) == 0)
+    return Schema(
+        summary=_summary(graph),
+        node_count=graph.node_count,
+        edge_count=graph.edge_count,
+        directed=graph.directed,
+        self_loops=np.count_nonzero(edges.sources == edges.targets),
+        repeated_edges=np.count_nonzero(same_pair & (np.diff(edges.relations) == 0)),
+        labels=_label_counts(graph.labels),
+        edge_labels=graph.edge_labels and _label_counts(graph.edge_labels),
+        times=_times(graph),
+        amounts=_amounts(graph),
+        node_types=list(_types(graph)),
+        relations=list(_relations(graph)),
+        attributes=[*_attributes(graph.nodes.attributes, "nodes"), *_attributes(edges.attributes, "edges")],
+    )
+
+
+def _summary(graph: Graph) -> str:
+    text = counted(graph.node_count, "node") + (f" of {len(graph.types):,} types" if len(graph.types) > 1 else "")
+    if len(graph.relations) > 1:
+        text += f" and {counted(graph.edge_count, 'edge')} of {len(graph.relations):,} relations."
+    else:
+        text += f" and {counted(graph.edge_count, 'directed edge' if graph.directed else 'undirected edge')}."
+    return text + (f" Known fraud: {counted(graph.labels.fraud_count, 'node')}." if graph.labels.fraud_count else "")
+
+
+def _types(graph: Graph) -> Iterator[TypeSummary]:
+    for kind in graph.types:
+        span = graph.span(kind.name)
+        yield TypeSummary(
+            name=clipped(kind.name),
+            abbreviation=kind.abbreviation,
+            count=span.stop - span.start,
+            example=graph.mention(span.start + int(graph.degrees()[span].argmax())) if span.stop > span.start else None,
+            fraud=np.count_nonzero(graph.labels.fraud[span]) if graph.labels.fraud_count else None,
+            shared_resource=kind.resource or None,
+        )
+
+
+def _relations(graph: Graph) -> Iterator[RelationSummary]:
+    counts = np.bincount(graph.edges.relations, minlength=len(graph.relations))
+    for relation, count in zip(graph.relations, counts.tolist(), strict=True):
+        yield RelationSummary(
+            metapath=clipped(str(relation), 200),
+            abbreviation=_abbreviated(graph, relation),
+            count=count,
+            directed=relation.directed,
+        )
+
+
+def _abbreviated(graph: Graph, relation: Relation) -> str | None:
+    short = {kind.name: kind.abbreviation for kind in graph.types}
+    source, target = short[relation.source_type], short[relation.target_type]
+    if not (source and target and relation.abbreviation):
+        return None
+    return f"{source}{relation.abbreviation}{'>' if relation.directed else ''}{target}"
+
+
+def _attributes(table: pd.DataFrame | None, of: Literal["nodes", "edges"]) -> Iterator[Attribute]:
+    for name, column in () if table is None else table.items():
+        if not column.count():
+            values = "none"
+        elif pd.api.types.is_numeric_dtype(column):
+            values = f"{number(float(column.min()))} to {number(float(column.max()))}"
+        else:
+            counts = column.value_counts(sort=False).loc[lambda counts: counts > 0]
+            commonest = counts.set_axis(counts.index.astype("str")).sort_index().nlargest(3).index
+            values = listed((quoted(clipped(value, 24)) for value in commonest), total=len(counts))
+        yield Attribute(name=clipped(str(name)), of=of, values=values, missing=len(column) - column.count())
+
+
+def _label_counts(labels: Labels) -> LabelCounts | None:
+    if labels.unknown.all():
+        return None
+    return LabelCounts(
+        fraud=labels.fraud_count,
+        not_flagged=np.count_nonzero(labels.legit),
+        unlabelled=np.count_nonzero(labels.unknown),
+        dated=0 if labels.times is None else np.count_nonzero(~np.isnan(labels.times) & ~labels.unknown),
+    )
+
+
+def _amounts(graph: Graph) -> Amounts | None:
+    if graph.edges.amounts is None or not len(given := graph.edges.amounts[~np.isnan(graph.edges.amounts)]):
+        return None
+    return Amounts(
+        total=given.sum(),
+        min=given.min(),
+        median=float(np.median(given)),
+        max=given.max(),
+        negative=np.count_nonzero(given < 0),
+        missing=graph.edge_count - len(given),
+    )
+
+
+def _times(graph: Graph) -> Times | None:
+    if graph.edges.times is None or not len(given := graph.edges.times[~np.isnan(graph.edges.times)]):
+        return None
+    return Times(
+        first=graph.when(given.min()),
+        last=graph.when(given.max()),
+        missing=graph.edge_count - len(given),
+        as_of=None if graph.as_of is None else graph.when(graph.as_of),
+    )
