@@ -1,0 +1,38 @@
+"""Each mode is a module here with `evaluate(workspace, graph, request)`."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+from pydantic import Field
+
+from graphclue.graph import Graph
+from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Texts
+from graphclue.tasks.evaluate_features.report import Evaluation, Mode, Request
+from graphclue.workspace import Workspace
+
+
+def evaluate_features(
+    workspace: Workspace,
+    graph: GraphName,
+    features: Annotated[Texts | None, Field(description="Features, families, link operators or metapaths")] = None,
+    task: Annotated[Mode | None, Field(description="nodes predicts fraud labels; default: inferred")] = None,
+    relation: Annotated[str | None, Field(description="The links to predict, e.g. treats")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> Evaluation:
+    """Which features predict fraud or links on held-out data: AUROC, AUPRC and each one's importance."""
+    network = workspace.graph(graph)
+    mode = task or _implied_mode(network, features or [], relation)
+    request = Request(mode, features, relation, limit, offset, save_as)
+    return import_module(f"{__name__}.{mode}").evaluate(workspace, network, request)
+
+
+def _implied_mode(graph: Graph, features: Sequence[str], relation: str | None) -> Mode:
+    labelled = any(labels and labels.fraud_count for labels in (graph.labels, graph.edge_labels))
+    if any(name.startswith(("dwpc", "path_count")) for name in features):
+        return "metapaths"
+    if labelled and not relation:
+        return "nodes"
+    return "metapaths" if len(graph.relations) > 1 and len(graph.types) > 1 else "links"

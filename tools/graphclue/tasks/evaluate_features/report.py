@@ -1,0 +1,111 @@
+"""The request and the reply that nodes, links and metapaths share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import PrivateAttr
+
+from graphclue.models.metrics import Curves, auprc_estimate, auroc_estimate, curves
+from graphclue.replies.paging import paginate
+from graphclue.replies.report import Listing, Part
+from graphclue.tables import Floats, Mask
+from graphclue.workspace import Workspace
+
+Mode = Literal["nodes", "links", "metapaths"]
+
+
+@dataclass(frozen=True)
+class Request:
+    mode: Mode
+    features: Sequence[str] | None
+    relation: str | None
+    limit: int
+    offset: int
+    save_as: str | None
+
+
+class ModelScore(Part):
+    model: str
+    auroc: float
+    auroc_interval: list[float]
+    auprc: float
+    auprc_interval: list[float]
+
+
+class FeatureScore(Part):
+    feature: str
+    importance: float | None = None  # Its share of the movement in the boosted trees' scores.
+    coefficient: float | None = None  # In the logistic regression, per standard deviation.
+    auroc: float | None = None  # Alone; under 0.5 where low values go with the positives.
+
+
+class Evaluation(Listing):
+    task: Mode
+    positives: int
+    negatives: int
+    models: list[ModelScore]
+    rows: list[FeatureScore]
+    _curves: dict[str, Curves] = PrivateAttr(default_factory=dict)
+
+    @property
+    def curves(self) -> dict[str, Curves]:
+        """By the model's name. `table` holds every feature's importance."""
+        return self._curves
+
+
+def evaluation(
+    workspace: Workspace,
+    request: Request,
+    truth: Mask,
+    scores: Mapping[str, Floats],
+    features: pd.DataFrame,
+    method: str,
+    notes: Sequence[str] = (),
+) -> Evaluation:
+    """`scores` are held-out, by model. `features` has FeatureScore's columns, best first. `method` opens the summary."""
+    measured = {name: (auroc_estimate(truth, values), auprc_estimate(truth, values)) for name, values in scores.items()}
+    models = [
+        ModelScore(
+            model=name,
+            auroc=round(roc.value, 4),
+            auroc_interval=[round(roc.low, 3), round(roc.high, 3)],
+            auprc=round(precision.value, 4),
+            auprc_interval=[round(precision.low, 3), round(precision.high, 3)],
+        )
+        for name, (roc, precision) in measured.items()
+    ]
+    best = max(measured, key=lambda name: measured[name][0].value)
+    roc, precision = measured[best]
+    summary = f"{method} Best is {best}, with AUROC {roc} and AUPRC {precision.value:.2f}; "
+    summary += f"chance gives 0.5 and {truth.mean():.2g}."
+    if roc.low <= 0.5:
+        summary += " That is no better than chance."
+    shown, page = paginate(workspace, features, request.limit, request.offset, request.save_as)
+    rows = [
+        FeatureScore(**{name: _rounded(value) for name, value in row.items() if pd.notna(value)})
+        for row in shown.to_dict("records")
+    ]
+    report = Evaluation(
+        summary=summary,
+        task=request.mode,
+        positives=int(truth.sum()),
+        negatives=int((~truth).sum()),
+        models=models,
+        rows=rows,
+        page=page,
+        notes=[*notes, *([_LEGEND] if "importance" in features else [])],
+    )
+    report._curves = {name: curves(truth, values) for name, values in scores.items()}
+    return report
+
+
+_LEGEND = (
+    "Importance is a feature's share of the movement in the boosted trees' scores, coefficient its standardised "
+    "weight in the logistic regression, and auroc what it achieves alone (under 0.5: low values go with positives)."
+)
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
