@@ -140,8 +140,13 @@ class Graph:
         return self.cached("ids", qualified)
 
     def name_of(self, node: int) -> str | None:
+        """None unless it says more than the id does."""
         name = None if self.nodes.names is None else self.nodes.names[node]
-        return name if isinstance(name, str) and name else None
+        return (
+            words.clipped(name, 2 * words.LONGEST_NAME)
+            if isinstance(name, str) and name not in ("", self.ids[node])
+            else None
+        )
 
     def mention(self, node: int) -> str:
         """The node as a sentence names it."""
@@ -213,9 +218,12 @@ class Graph:
         starts, rows = self.cached("edges by target", by_target)
         return rows[starts[node] : starts[node + 1]]
 
+    def is_directed(self, rows: Integers | slice) -> Mask:
+        return np.array([relation.directed for relation in self.relations], bool)[self.edges.relations[rows]]
+
     @property
     def edge_is_directed(self) -> Mask:
-        return np.array([relation.directed for relation in self.relations], bool)[self.edges.relations]
+        return self.is_directed(slice(None))
 
     def _view(self, direction: Direction, weights: Floats | None) -> csr_array:
         if direction == "in":

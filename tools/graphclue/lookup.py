@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from graphclue.errors import GraphclueError, unknown
 from graphclue.graph import Graph
-from graphclue.tables import Integers, Relation
+from graphclue.tables import Integers, Mask, Relation
 from graphclue.words import clipped, listed, plural, quoted
 from graphclue_prompts import vocabulary
 
@@ -34,9 +34,13 @@ class Match:
 def matches(graph: Graph, text: str, types: Collection[str] | None = None) -> Iterator[Match]:
     """Nodes that fit the text, the surest way of matching first. Each way is tried only if asked for."""
     allowed = np.array([types is None or kind.name in types for kind in graph.types], bool)
+    found = False
     for match in _matches(graph, text):
         if len(nodes := match.nodes[allowed[graph.nodes.types[match.nodes]]]):
+            found = True
             yield Match(match.how, nodes, match.settles)
+    if not found and len(nodes := _spelled_alike(graph, text, allowed[graph.nodes.types])):
+        yield Match("similar spelling", nodes, settles=False)
 
 
 def resolve_node(graph: Graph, text: str, types: Collection[str] | None = None) -> int:
@@ -117,8 +121,7 @@ def _matches(graph: Graph, text: str) -> Iterator[Match]:
     wanted = _plain(pd.Index([text], dtype="str"))[0]
     if not wanted:
         return
-    ids = graph.cached("plain ids", lambda: _plain(graph.nodes.ids))
-    names = graph.cached("plain names", lambda: _plain(graph.nodes.names)) if graph.nodes.names is not None else ids[:0]
+    ids, names = _plain_ids_and_names(graph)
     if graph.nodes.names is not None:
         yield Match("name", _positions(graph.nodes.names, text))
     yield Match("name, ignoring case", _positions(names, wanted))
@@ -133,9 +136,22 @@ def _matches(graph: Graph, text: str) -> Iterator[Match]:
     yield Match("words in the name", _shortest_first(containing[whole], names))
     yield Match("part of the name", _shortest_first(containing[~whole], names), settles=False)
     yield Match("part of the id", _shortest_first(np.flatnonzero(ids.str.contains(wanted, regex=False)), ids), False)
-    for texts in (names, ids):
-        similar = process.extract(wanted, texts.tolist(), scorer=fuzz.ratio, limit=50, score_cutoff=65)
-        yield Match("similar spelling", np.array([position for _, _, position in similar], int), settles=False)
+
+
+def _spelled_alike(graph: Graph, text: str, allowed: Mask) -> Integers:
+    """Scored on the whole name and on its start, so that "epilepsey" finds "epilepsy syndrome"."""
+    wanted, nodes = _plain(pd.Index([text], dtype="str"))[0], np.flatnonzero(allowed)
+    ids, names = _plain_ids_and_names(graph)
+    scores = np.zeros(len(nodes))
+    for texts, weight in [(ids, 1), *([(names, 1), (names.str[: len(wanted)], 0.9)] if len(names) else [])]:
+        scores = np.maximum(scores, weight * process.cdist([wanted], texts[nodes].tolist(), scorer=fuzz.ratio)[0])
+    best = np.argsort(-scores, kind="stable")[:50]
+    return nodes[best[scores[best] >= 65]]
+
+
+def _plain_ids_and_names(graph: Graph) -> tuple[pd.Index, pd.Index]:
+    names = graph.nodes.ids[:0] if graph.nodes.names is None else graph.nodes.names
+    return graph.cached("plain ids and names", lambda: (_plain(graph.nodes.ids), _plain(names)))
 
 
 def _positions(index: pd.Index, text: str) -> Integers:

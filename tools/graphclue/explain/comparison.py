@@ -63,7 +63,7 @@ class Peers:
         if math.isnan(value) or everyone is None:
             return None
         # Values that differ only by rounding are ties.
-        margin, count = abs(value) * 1e-9, len(self._sorted)
+        margin, count = abs(value) * 1e-7, len(self._sorted)
         below, not_above = self._sorted.searchsorted(value - margin), self._sorted.searchsorted(value + margin, "right")
         return Standing(value, int(below) / count, 1 - int(not_above) / count, count, everyone, fraud, rest)
 

@@ -29,6 +29,13 @@ class Option:
     parse: Callable[[str], Any]  # Raises ValueError for a bad value.
 
 
+def positive(text: str) -> float:
+    """Parses an option that is a number above zero."""
+    if not 1e-12 <= (value := float(text)) <= 1e12:
+        raise ValueError(text)
+    return value
+
+
 def one_pass(graph: Graph) -> float:
     return graph.node_count + graph.edge_count
 

@@ -22,14 +22,27 @@ def busiest_first(graph: Graph, nodes: Integers) -> Integers:
     return nodes[np.argsort(-graph.degrees()[nodes], kind="stable")]
 
 
-def _counterparties(
-    graph: Graph, node: int, direction: Direction = "both", label: int | None = None
-) -> Evidence | None:
+def counterparties(graph: Graph, node: int, direction: Direction = "both", label: int | None = None) -> Evidence | None:
     others = graph.neighbours(node, direction)
     if label is not None:
         others = others[graph.labels.values[others] == label]
     others = busiest_first(graph, others)
     return Evidence(graph.mentions(others), others) if len(others) else None
+
+
+def busiest_neighbours(graph: Graph, node: int) -> Evidence | None:
+    busiest = busiest_first(graph, graph.neighbours(node))[:3]
+    named = (f"{graph.mention(other)} with {graph.degrees()[other]:,}" for other in busiest)
+    return Evidence(f"its best-linked neighbours: {listed(named)}", busiest) if len(busiest) else None
+
+
+def strength_caveat(graph: Graph) -> str | None:
+    """For features that take amounts as strengths."""
+    if (amounts := graph.edges.amounts) is None:
+        return "This graph has no amounts, so a pair's strength is its number of edges."
+    if negative := graph.cached("negative amounts", lambda: int((amounts < 0).sum())):
+        return f"Negative amounts ({counted(negative, 'edge')}) stay in the sums, but give no strength."
+    return None
 
 
 def _share(state: str, graph: Graph, node: int, value: float) -> str:
@@ -57,8 +70,7 @@ def _largest_amounts(graph: Graph, node: int, way: Way) -> Evidence | None:
         return None
     sent, received = graph.edges_from(node), graph.edges_to(node)
     rows, others = (received, sent) if way == "in" else (sent, received)
-    directed = np.array([relation.directed for relation in graph.relations])
-    rows = np.union1d(rows, others[~directed[graph.edges.relations[others]]])
+    rows = np.union1d(rows, others[~graph.is_directed(others)])
     rows = rows[~np.isnan(amounts[rows])]
     largest = rows[np.argsort(-np.abs(amounts[rows]), kind="stable")[:3]]
     partners = graph.edges.sources[largest] + graph.edges.targets[largest] - node
@@ -77,7 +89,7 @@ def _split(name: str, label: int, state: str) -> Feature:
         f"distinct neighbours that are {state}",
         partial(labelled_degree, label=label),
         partial(_share, state if label != FRAUD else "labelled fraud"),
-        partial(_counterparties, label=label),
+        partial(counterparties, label=label),
         labels="others",
         needs=("labels",),
     )
@@ -90,7 +102,7 @@ def _by_direction(way: Way, wording: str) -> Feature:
         "distinct neighbours in that direction; an undirected edge counts both ways",
         lambda graph: graph.degrees(way),
         wording,
-        partial(_counterparties, direction=way),
+        partial(counterparties, direction=way),
         view="directed",
         needs=("direction",),
     )
@@ -109,7 +121,7 @@ def _total(way: Way, verb: str) -> Feature:
     )
 
 
-FAMILY = Family(
+_FAMILY = Family(
     "degrees",
     "Whom a node deals with, and for how much",
     [
@@ -119,7 +131,7 @@ FAMILY = Family(
             "distinct neighbours, in either direction",
             Graph.degrees,
             "has {value} {neighbour}",
-            _counterparties,
+            counterparties,
         ),
         _split("fraud_degree", FRAUD, "known fraudsters"),
         _split("legit_degree", LEGIT, "marked as not flagged"),
@@ -130,4 +142,4 @@ FAMILY = Family(
         _total("out", "sent"),
     ],
 )
-FAMILIES = [FAMILY]
+FAMILIES = [_FAMILY]

@@ -1,0 +1,103 @@
+"""How near a node is to everybody else."""
+
+import numpy as np
+
+from graphclue.features.definition import Evidence, Feature
+from graphclue.features.degrees import busiest_neighbours
+from graphclue.features.traversal import breadth, dijkstra
+from graphclue.features.traversal.sources import components, in_chunks
+from graphclue.features.traversal.variants import Search, variants
+from graphclue.graph import Graph
+from graphclue.tables import Floats, Integers
+from graphclue.words import counted
+from graphclue.work import map_chunks
+
+# Nodes times edges, up to which the values are exact.
+_BUDGET = 2e11
+
+
+def _tallies(graph: Graph, search: Search) -> Floats:
+    """Three rows: how many others reach each node, their distances summed, and their inverses summed."""
+
+    def from_sources(sources: Integers) -> Floats:
+        if search.measure != "weighted":
+            hops = np.arange(1.0, graph.node_count + 1)
+            worth = np.column_stack([np.ones_like(hops), hops, 1 / hops])
+            return breadth.tally_by_distance(graph, sources, worth, search.measure == "directed")
+        lengths = dijkstra.Lengths.of(dijkstra.length_matrix(graph, search.column))
+        chunks = in_chunks(graph, sources, 1, search.work(graph))
+        parts = map_chunks(dijkstra.distance_tallies, lengths, chunks, "measuring distances")
+        return sum(parts, np.zeros((graph.node_count, 3)))
+
+    def build() -> Floats:
+        sources = search.sources(graph)
+        return (from_sources(sources.every) + sources.weight * from_sources(sources.sampled)).T
+
+    return graph.cached(("distance tallies", search), build)
+
+
+def _farness(graph: Graph, search: Search) -> Floats:
+    reached, distances, _ = _tallies(graph, search)
+    return distances / np.where(reached > 0, reached, np.nan)
+
+
+def _closeness(graph: Graph, search: Search) -> Floats:
+    share_reached = np.minimum(_tallies(graph, search)[0] / max(graph.node_count - 1, 1), 1)
+    return np.nan_to_num(share_reached / _farness(graph, search))
+
+
+def _harmonic(graph: Graph, search: Search) -> Floats:
+    return _tallies(graph, search)[2]
+
+
+def _estimated(graph: Graph, search: Search) -> str | None:
+    sources = search.sources(graph)
+    if sources.weight <= 1:
+        return None
+    count = len(sources.sampled)
+    return (
+        f"Closeness, farness and harmonic are estimates from {count:,} randomly chosen sources: a mean distance has "
+        f"a standard error of {count**-0.5:.1%} of the distances' spread. Add :exact to the name for exact values."
+    )
+
+
+def _reach(graph: Graph, node: int) -> Evidence | None:
+    if not (busiest := busiest_neighbours(graph, node)):
+        return None
+    sizes = graph.cached("component sizes", lambda: np.bincount(components(graph)))
+    return Evidence(f"reaches {counted(sizes[components(graph)[node]] - 1, 'other')}; {busiest.text}", busiest.nodes)
+
+
+_IN_HOPS = [
+    Feature(
+        "farness",
+        "Mean distance to the nodes that can be reached",
+        "sum of distances / nodes reached",
+        _farness,
+        "is on average at distance {value} from those it can reach",
+        _reach,
+        undefined="no other node is connected to it",
+        caveat=_estimated,
+        low_first=True,
+    ),
+    Feature(
+        "closeness",
+        "How quickly the node reaches the rest of the graph",
+        "(1 / farness) x the share of other nodes reached (Wasserman and Faust); 0 for a lone node",
+        _closeness,
+        "has a closeness of {value}",
+        _reach,
+        caveat=_estimated,
+    ),
+    Feature(
+        "harmonic",
+        "Nearness to everybody, with far nodes counting little",
+        "sum of 1 / distance over the other nodes",
+        _harmonic,
+        "has a harmonic closeness of {value}",
+        _reach,
+        caveat=_estimated,
+    ),
+]
+
+FEATURES = [variant for feature in _IN_HOPS for variant in variants(feature, _BUDGET, breadth.COST)]

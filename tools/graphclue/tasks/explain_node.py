@@ -1,0 +1,137 @@
+from collections import Counter
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graphclue.explain import dossier, findings
+from graphclue.explain.comparison import standing
+from graphclue.features import catalogue
+from graphclue.features.definition import Feature
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_node
+from graphclue.replies.report import NodeRef, Part, Report
+from graphclue.tasks._arguments import GraphName, Node, Texts
+from graphclue.words import clipped, counted, listed, number
+from graphclue.workspace import Workspace
+
+_HIGHLIGHTS = 5
+_MOST_EXPLAINED = 14
+_MOST_ATTRIBUTES = 12
+_MOST_RELATIONS = 12
+
+
+class Finding(Part):
+    feature: str
+    value: float | None
+    percentile: float | None = None
+    meaning: str
+    finding: str
+
+
+class Dossier(Report):
+    node: NodeRef
+    label: str
+    flags: list[str] = Field(default_factory=list)
+    features: list[Finding]
+    other_values: dict[str, float | None] | None = None
+    edges_by_relation: dict[str, int] | None = None
+    attributes: dict[str, str] | None = None
+
+    def shortened(self) -> Self | None:
+        if self.other_values:
+            kept = dict(list(self.other_values.items())[:-10]) or None
+            note = "Some values did not fit. Name fewer features, or use export_features."
+            return self.model_copy(update={"other_values": kept, "notes": list(dict.fromkeys([*self.notes, note]))})
+        return self.model_copy(update={"features": self.features[:-1]}) if len(self.features) > 1 else None
+
+
+def explain_node(
+    workspace: Workspace,
+    graph: GraphName,
+    node: Node,
+    features: Annotated[Texts | None, Field(description="Features or families; default: what is unusual")] = None,
+) -> Dossier:
+    """What stands out about one node: its features, how they compare, and the evidence."""
+    network = workspace.graph(graph)
+    index = resolve_node(network, node)
+    chosen, slow = (catalogue.select(network, features), []) if features else dossier.quick_features(network)
+    if features:
+        by_surprise = sorted(chosen, key=lambda feature: -dossier.surprise(network, feature, index))
+        explained = chosen if len(chosen) <= _MOST_EXPLAINED else by_surprise[:_MOST_EXPLAINED]
+    else:
+        chosen = [feature for feature in chosen if standing(network, feature, index)]
+        explained = dossier.highlights(network, chosen, index, _HIGHLIGHTS)
+
+    rows = [_finding(network, feature, index) for feature in explained]
+    others = {f.name: _defined(catalogue.values(network, f)[index]) for f in chosen if f not in explained}
+    flags = dossier.flags(network, chosen, index)
+    notes = catalogue.caveats(network, chosen)
+    if slow:
+        names = listed((feature.name for feature in slow), most=8)
+        notes.append(f"Left out because they take a while on a graph this large: {names}. Name them in features.")
+
+    summary = [_introduction(network, index)]
+    if explained and not features:
+        unusual = dossier.surprise(network, explained[0], index) >= dossier.UNUSUAL_BITS
+        summary += ["Most unusual:" if unusual else "Nothing about it is far from typical.", rows[0].finding]
+    return Dossier(
+        summary=" ".join([*summary, *flags]),
+        node=NodeRef.of(network, index),
+        label=network.labels.word(index),
+        flags=flags,
+        features=rows,
+        other_values=others or None,
+        edges_by_relation=_edges_by_relation(network, index),
+        attributes=_attributes(network, index),
+        notes=notes,
+    )
+
+
+def _introduction(graph: Graph, node: int) -> str:
+    labelled = graph.labels.fraud_count or not graph.labels.unknown[node]
+    who = f"{graph.mention(node)} ({graph.type_of(node)}{f', {graph.labels.word(node)}' if labelled else ''})"
+    if node < graph.without_resources.node_count:
+        return f"{who} has {counted(graph.without_resources.degrees()[node], 'neighbour')}."
+    users = graph.neighbours(node)
+    known = users[graph.labels.fraud[users]]
+    fraud = f" Known fraudsters among them: {graph.mentions(known)}." if len(known) else ""
+    return f"{who} is a shared resource with {counted(len(users), 'user')} ({graph.mentions(users)}).{fraud}"
+
+
+def _finding(graph: Graph, feature: Feature, node: int) -> Finding:
+    place = standing(graph, feature, node)
+    return Finding(
+        feature=feature.name,
+        value=place and place.value,
+        percentile=place and place.percentile,
+        meaning=feature.meaning,
+        finding=findings.sentence(graph, feature, node),
+    )
+
+
+def _defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _edges_by_relation(graph: Graph, node: int) -> dict[str, int] | None:
+    if len(graph.relations) == 1:
+        return None
+    rows = np.union1d(graph.edges_from(node), graph.edges_to(node))
+    counts = Counter(dict(enumerate(np.bincount(graph.edges.relations[rows]).tolist())))
+    return {
+        clipped(str(graph.relations[code])): count for code, count in (+counts).most_common(_MOST_RELATIONS)
+    } or None
+
+
+def _attributes(graph: Graph, node: int) -> dict[str, str] | None:
+    if graph.nodes.attributes is None:
+        return None
+    row = graph.nodes.attributes.iloc[node, :_MOST_ATTRIBUTES]
+    shown = {
+        name: number(value) if isinstance(value, float) else str(value)
+        for name, value in row.items()
+        if pd.notna(value)
+    }
+    return {clipped(str(name)): clipped(value) for name, value in shown.items()} or None
