@@ -1,0 +1,67 @@
+"""An undirected graph numbered by rising degree. Looking only upwards from each node keeps hubs cheap."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphclue.compiled import Indices, adjacency
+
+Counts = NDArray[np.int64]
+_CHUNK_STEPS = 3e8
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Rows of sorted neighbours. A position in `targets` is an arc; a link has one arc each way."""
+
+    starts: Indices
+    targets: Indices
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> tuple["Ordered", Counts]:
+        """Also returns each node's new number."""
+        order = np.argsort(np.diff(matrix.indptr), kind="stable")
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        pattern = csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), shape=matrix.shape)[order]
+        pattern.indices = ranks.astype(pattern.indices.dtype)[pattern.indices]
+        return cls(*adjacency(pattern.tocsc())), ranks  # The transpose is the same graph, with its rows sorted.
+
+    @cached_property
+    def degrees(self) -> Counts:
+        return np.diff(self.starts).astype(np.int64)
+
+    @cached_property
+    def sources(self) -> Indices:
+        return np.repeat(np.arange(len(self.degrees), dtype=np.uint32), self.degrees)
+
+    @cached_property
+    def splits(self) -> Indices:
+        """Each row's first arc to a higher node."""
+        return self.starts[:-1] + self.row_sums(self.targets < self.sources).astype(np.uint32)
+
+    @property
+    def rows(self) -> tuple[Indices, Indices, Indices]:
+        return self.starts, self.splits, self.targets
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        return self.matrix(np.ones(len(self.targets), np.int64))
+
+    def matrix(self, values: Counts) -> csr_array:
+        """Holding one value per arc."""
+        count = len(self.degrees)
+        return csr_array((values, self.targets.view(np.int32), self.starts.view(np.int32)), shape=(count, count))
+
+    def row_sums(self, values: NDArray[np.generic]) -> Counts:
+        return np.diff(np.cumulative_sum(values, dtype=np.int64, include_initial=True)[self.starts])
+
+
+def even_spans(steps: NDArray[np.generic]) -> list[slice]:
+    """Runs of nodes that take about equally long, given each node's steps."""
+    chunk_of_node = np.cumsum(steps, dtype=float) // _CHUNK_STEPS
+    cuts = [0, *(np.flatnonzero(np.diff(chunk_of_node)) + 1).tolist(), len(steps)]
+    return list(map(slice, cuts, cuts[1:]))
