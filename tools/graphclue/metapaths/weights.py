@@ -1,0 +1,57 @@
+"""The matrix of each step, with every edge weighted as DWPC weights it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphclue.graph import Graph
+from graphclue.memo import Memo
+from graphclue.metapaths.schema import Step
+from graphclue.tables import Integers, Relation
+
+Value = TypeVar("Value")
+DAMPING = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A damping of 0 counts paths. Here a node is numbered from the start of its type's span.
+
+    `replaced` stands in for some relations' edges, as when a fold is hidden or the graph is permuted.
+    """
+
+    graph: Graph
+    damping: float = DAMPING
+    replaced: Mapping[Relation, csr_array] = field(default_factory=dict)
+    _memo: Memo = field(default_factory=Memo)
+
+    def cached(self, name: str, steps: Sequence[Step], build: Callable[[], Value]) -> Value:
+        """Whatever involves no replaced relation is shared through the graph."""
+        key: Hashable = (name, self.damping, *steps)
+        if any(step.relation in self.replaced for step in steps):
+            return self._memo.get(key, build)
+        return self.graph.cached(key, build)
+
+    def matrix(self, step: Step) -> csr_array:
+        def build() -> csr_array:
+            if not step.forward:
+                return self.matrix(step.reversed()).T.tocsr()
+            replaced = self.replaced.get(step.relation)
+            edges = self.graph.relation_matrix(step.relation) if replaced is None else replaced
+            leaving, arriving = np.diff(edges.indptr), np.bincount(edges.indices, minlength=edges.shape[1])
+            rows, columns = (np.maximum(degrees, 1.0) ** -self.damping for degrees in (leaving, arriving))
+            values = np.repeat(rows, leaving) * columns[edges.indices]
+            return csr_array((values, edges.indices, edges.indptr), shape=edges.shape)
+
+        return self.cached("step matrix", [step], build)
+
+    def degrees(self, step: Step) -> Integers:
+        """Of the nodes that the step leaves."""
+        return self.cached("step degrees", [step], lambda: np.diff(self.matrix(step).indptr).astype(np.int64))
+
+    def size(self, node_type: str) -> int:
+        span = self.graph.span(node_type)
+        return span.stop - span.start
