@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -21,7 +21,7 @@ def patterns(length):
 
 def random_metapath(graph, types, rng):
     steps = []
-    for here, there in zip(types, types[1:], strict=False):
+    for here, there in pairwise(types):
         options = [step for step in steps_from(graph, here) if step.target_type == there]
         steps.append(options[rng.integers(len(options))])
     return Metapath(tuple(steps))

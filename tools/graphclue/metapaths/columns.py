@@ -1,0 +1,118 @@
+"""Metapaths as the columns of a table of pairs, named path_count:METAPATH and dwpc:METAPATH."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.metapaths import pairs
+from graphclue.metapaths.notation import parse, written
+from graphclue.metapaths.schema import Metapath, Step
+from graphclue.metapaths.weights import DAMPING, Weights
+from graphclue.tables import Integers, Relation
+from graphclue.words import counted, quoted
+
+DAMPING_OF = {"dwpc": DAMPING, "path_count": 0.0}
+MOST_CELLS = 3e8
+_SINGLE_PRECISION_CELLS = 5e7
+
+
+class Column(NamedTuple):
+    name: str
+    measure: str  # "dwpc" or "path_count"
+    metapath: Metapath
+
+
+def is_metapath_name(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() in DAMPING_OF
+
+
+def named_columns(graph: Graph, names: Sequence[str], ends: Sequence[tuple[str, str]] = ()) -> list[Column]:
+    """A bare "dwpc" or "path_count" stands for all the usual metapaths between `ends`; a bare metapath for its DWPC."""
+    found = []
+    for name in names:
+        measure, _, text = name.partition(":") if is_metapath_name(name) else ("dwpc", "", name)
+        measure = measure.strip().lower()
+        if text:
+            found.append(Column(name, measure, parse(graph, text)))
+        else:
+            usual = (metapath for types in ends for metapath in pairs.usual_metapaths(graph, *types))
+            found += [Column(f"{measure}:{written(graph, metapath)}", measure, metapath) for metapath in usual]
+    return list({column.name: column for column in found}.values())
+
+
+def end_types(graph: Graph, names: Sequence[str]) -> tuple[str, str] | None:
+    """The types that the named metapaths join, if they agree."""
+    ends = {(column.metapath.source_type, column.metapath.target_type) for column in named_columns(graph, names)}
+    return ends.pop() if len(ends) == 1 else None
+
+
+def columns(graph: Graph, names: Sequence[str], sources: Integers, targets: Integers) -> dict[str, NDArray[Any]]:
+    """Each pair's own edges are hidden. A pair may come either way round; one of other types has no paths."""
+    codes = np.column_stack([graph.nodes.types[sources], graph.nodes.types[targets]])
+    ends = {
+        (graph.types[a].name, graph.types[b].name): (codes == (a, b)).all(axis=1) for a, b in np.unique(codes, axis=0)
+    }
+    wanted = named_columns(graph, names, list(ends))
+    _check_size(len(sources), len(wanted))
+    precision = np.float32 if len(sources) * len(wanted) > _SINGLE_PRECISION_CELLS else np.float64
+
+    groups = defaultdict(list)
+    for column in wanted:
+        groups[column.measure, column.metapath.source_type, column.metapath.target_type].append(column)
+    found = {}
+    for (measure, *types), group in groups.items():
+        forward, backward = (ends.get((a, b), np.zeros(len(sources), bool)) for a, b in (types, types[::-1]))
+        fits = forward | backward
+        if ends and not fits.any():
+            raise GraphclueError(f"{quoted(group[0].name)} joins {' to '.join(types)}, and none of the pairs does.")
+        near = np.where(forward, sources, targets)[fits] - graph.span(types[0]).start
+        far = np.where(forward, targets, sources)[fits] - graph.span(types[1]).start
+        weights, metapaths = Weights(graph, DAMPING_OF[measure]), [column.metapath for column in group]
+        values = pairs.leak_free_values(weights, metapaths, near, far, precision if weights.damping else np.float64)
+        for column, part in zip(group, values.T, strict=True):
+            whole = part if fits.all() else np.where(fits, part[np.cumsum(fits) - 1], 0)
+            found[column.name] = whole if weights.damping else whole.astype(np.int64)
+    return {column.name: found[column.name] for column in wanted}
+
+
+def implied_relation(graph: Graph, relation: str | None, names: Sequence[str]) -> Relation:
+    """The named relation, or else the only one between the ends of the named metapaths."""
+    relations, ends = pairs.named_relations(graph, relation), end_types(graph, names)
+    fitting = [kind for kind in relations if {kind.source_type, kind.target_type} == set(ends or ())]
+    return pairs.only_relation(fitting or relations)
+
+
+def relation_table(graph: Graph, relation: str | None, names: Sequence[str] | None) -> pd.DataFrame:
+    """Every pair of connected nodes that the relation could join: `known`, its degree `prior`, and the columns."""
+    names = names or ["dwpc"]
+    weights, kind = Weights(graph), implied_relation(graph, relation, names)
+    rows, others = pairs.connected(weights, kind.source_type), pairs.connected(weights, kind.target_type)
+    _check_size(len(rows) * len(others), len(named_columns(graph, names, [(kind.source_type, kind.target_type)])))
+    near, far = np.repeat(rows, len(others)), np.tile(others, len(rows))
+    if kind.source_type == kind.target_type:
+        keep = near != far if kind.directed else near < far
+        near, far = near[keep], far[keep]
+    sources, targets = near + graph.span(kind.source_type).start, far + graph.span(kind.target_type).start
+    table = {
+        "source": graph.ids[sources],
+        "target": graph.ids[targets],
+        "known": pairs.joined(weights, Step(kind), near, far).astype(np.int8),
+        "prior": pairs.degree_prior(weights, kind, near, far),
+    }
+    return pd.DataFrame(table | columns(graph, names, sources, targets), copy=False)
+
+
+def _check_size(rows: int, width: int) -> None:
+    # A row's ids and indices cost about as much as ten values.
+    if rows * (width + 10) > MOST_CELLS:
+        raise GraphclueError(
+            f"{counted(rows, 'pair')} by {counted(width, 'metapath')} is more than the {MOST_CELLS:,.0f} cells that "
+            "one table may hold. Give fewer pairs in pairs_path, or name fewer metapaths: evaluate_features says "
+            "which ones matter."
+        )

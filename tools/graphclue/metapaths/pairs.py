@@ -1,0 +1,106 @@
+"""The pairs that a relation could join, the metapaths that describe them, and their values without their own edges."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from graphclue.errors import GraphclueError
+from graphclue.features.pairs.space import linking_relations
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_relations
+from graphclue.metapaths.counting import entries, pair_values
+from graphclue.metapaths.schema import Metapath, Step, metapath_counts, metapaths_between, steps_from
+from graphclue.metapaths.weights import Weights
+from graphclue.tables import Floats, Integers, Mask, Relation
+from graphclue.words import listed, quoted
+
+MOST_METAPATHS = 1500
+
+
+def usual_metapaths(graph: Graph, source_type: str, target_type: str, most: int = MOST_METAPATHS) -> list[Metapath]:
+    """Those of two to four steps; or to three, or two, if there would be more than `most`."""
+    running = list(accumulate(metapath_counts(graph, source_type, target_type)[2:]))
+    longest = 2 + sum(total <= most or not before for before, total in zip(running, running[1:], strict=False))
+    return metapaths_between(graph, source_type, target_type, longest, shortest=2)
+
+
+def named_relations(graph: Graph, text: str | None) -> list[Relation]:
+    return resolve_relations(graph, text) if text else linking_relations(graph)
+
+
+def only_relation(relations: Sequence[Relation]) -> Relation:
+    if len(relations) != 1:
+        choices = listed((quoted(relation) for relation in relations), 30, last="or")
+        raise GraphclueError(f"Say which links you mean: give relation as {choices}.")
+    return relations[0]
+
+
+def links(weights: Weights, relation: Relation) -> tuple[Integers, Integers]:
+    """Each of the relation's edges once, with nodes numbered within their types."""
+    sources, targets = weights.matrix(Step(relation)).nonzero()
+    once = sources < targets if Step(relation).symmetric else slice(None)
+    return sources[once], targets[once]
+
+
+def joined(weights: Weights, step: Step, sources: Integers, targets: Integers) -> Mask:
+    return entries(weights.matrix(step), sources, targets) > 0
+
+
+def connected(weights: Weights, node_type: str) -> Integers:
+    """The nodes of this type that have any edge: no path reaches the others."""
+    degrees = [weights.degrees(step) for step in steps_from(weights.graph, node_type)]
+    return np.flatnonzero(np.sum(degrees, axis=0))
+
+
+def end_degrees(
+    weights: Weights, metapath: Metapath, sources: Integers, targets: Integers
+) -> tuple[Integers, Integers]:
+    """The sources' degrees by the first step and the targets' by the last, not counting an edge between the two."""
+
+    def other_edges(route: Metapath, near: Integers, far: Integers) -> Integers:
+        first = route.steps[0]
+        degrees = weights.degrees(first)[near]
+        return degrees - joined(weights, first, near, far) if first.target_type == route.target_type else degrees
+
+    return other_edges(metapath, sources, targets), other_edges(metapath.reversed(), targets, sources)
+
+
+def leak_free_values(
+    weights: Weights, metapaths: Sequence[Metapath], sources: Integers, targets: Integers, dtype: type = np.float64
+) -> Floats:
+    """`pair_values` as if no edge joined each pair directly.
+
+    No path of two or more steps can take such an edge, so it enters only through the degrees of the two ends.
+    """
+    values = pair_values(weights, metapaths, sources, targets, dtype)
+    factors: dict[tuple[Step, Step], Floats] = {}
+    for column, metapath in zip(values.T, metapaths, strict=True):
+        first, last = ends = metapath.steps[0], metapath.steps[-1].reversed()
+        if ends not in factors:
+            every = weights.degrees(first)[sources] * weights.degrees(last)[targets]
+            others = np.prod(end_degrees(weights, metapath, sources, targets), axis=0)
+            factors[ends] = (every / np.maximum(others, 1)) ** weights.damping
+        column *= factors[ends] if len(metapath.steps) > 1 else 0
+    return values
+
+
+def degree_prior(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Floats:
+    """Roughly the chance of an edge between nodes of these degrees, the pair's own edge aside (Zietz et al., 2024)."""
+    step = Step(relation)
+    leaving, arriving = end_degrees(weights, Metapath((step,)), sources, targets)
+    edges = weights.matrix(step).nnz - joined(weights, step, sources, targets) * (1 + step.symmetric)
+    return leaving * arriving / np.hypot(leaving * arriving, np.maximum(edges - leaving - arriving + 1, 1))
+
+
+def non_links(
+    weights: Weights, relation: Relation, sources: Integers, targets: Integers, count: int, seed: int
+) -> tuple[Integers, Integers]:
+    """Up to `count` different pairs of these sources and targets that the relation does not join, drawn evenly."""
+    step, total = Step(relation), len(sources) * len(targets)
+    drawn = np.random.default_rng(seed).choice(total, min(total, 3 * count), replace=False)
+    near, far = sources[drawn // len(targets)], targets[drawn % len(targets)]
+    keep = ~joined(weights, step, near, far)
+    if relation.source_type == relation.target_type:
+        keep &= near != far
+    return near[keep][:count], far[keep][:count]
