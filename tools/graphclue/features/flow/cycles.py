@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from graphclue.compiled import compiled
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import strong_components
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.ledger import amount_scale, amounts, ledger, time_scale, times, transfer
 from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, trail
@@ -44,7 +44,7 @@ def cycles(graph: Graph) -> Patterns:
 
 def _traffic(graph: Graph) -> tuple[Floats, float]:
     """The log of how many ways on each node offers a cycle, and of the share of go-betweens that are on any cycle."""
-    component, count, book = components(graph, strong=True), graph.node_count, ledger(graph, "out", True)
+    component, count, book = strong_components(graph), graph.node_count, ledger(graph, "out", True)
     inside = book.spread(component) == component[book.others]
     ways = book.reduce(np.add, inside) * np.bincount(book.others[inside], minlength=count)
     go_betweens = np.count_nonzero(graph.degrees("in") * graph.degrees("out"))

@@ -1,0 +1,72 @@
+"""Recursive features: what a node looks like, what its neighbours look like, and so on outwards."""
+
+from functools import partial
+
+import numpy as np
+
+from graphclue.features.definition import Evidence, Family, Feature
+from graphclue.features.degrees import counterparties
+from graphclue.features.refex.fitting import fit
+from graphclue.features.refex.recipes import PREFIX, Recipe, column
+from graphclue.features.refex.seeds import Source
+from graphclue.features.refex.tables import RefexTable
+from graphclue.graph import Graph
+from graphclue.labels import FRAUD, LEGIT
+from graphclue.words import listed, number
+
+__all__ = ["FAMILIES", "RefexTable"]
+
+
+def _evidence(recipe: Recipe, graph: Graph, node: int) -> Evidence | None:
+    if not recipe.operations:
+        if recipe.reads_labels:
+            return counterparties(graph, node, label=FRAUD if recipe.seed == "fraud_degree" else LEGIT)
+        if recipe.seed in ("in_degree", "out_degree"):
+            return counterparties(graph, node, "in" if recipe.seed == "in_degree" else "out")
+        return counterparties(graph, node) if recipe.seed == "degree" else None
+    neighbours, values = graph.neighbours(node), column(graph, recipe.parent)
+    neighbours = neighbours[~np.isnan(values[neighbours])]
+    largest = neighbours[np.argsort(-values[neighbours], kind="stable")[:3]]
+    named = listed(f"{graph.mention(other)} with {number(values[other])}" for other in largest)
+    return Evidence(f"led by {named}", largest) if len(largest) else None
+
+
+def _feature(graph: Graph, recipe: Recipe) -> Feature:
+    phrase = recipe.phrase(graph)
+    return Feature(
+        recipe.name,
+        f"The node's {phrase}",
+        "each sum or mean is over distinct neighbours in either direction, and 0 where there are none",
+        partial(column, recipe=recipe),
+        lambda graph, node, value: f"has {number(value)} as its {phrase}",
+        partial(_evidence, recipe),
+        labels="all" if recipe.reads_labels else "none",
+        needs=("labels",) if recipe.reads_labels else (),
+        undefined="the attribute is missing",
+        default=False,
+    )
+
+
+def _fitted(source: Source, graph: Graph) -> list[Feature]:
+    return [_feature(graph, recipe) for recipe in fit(graph.without_resources, source)]
+
+
+def _named(graph: Graph, name: str) -> Feature | None:
+    return _feature(graph, Recipe.parse(name)) if name.startswith(PREFIX) else None
+
+
+def _seeded(source: Source, seeds: str) -> Family:
+    return Family(f"refex_{source}", f"ReFeX grown from {seeds}", fitted=partial(_fitted, source))
+
+
+FAMILIES = [
+    Family(
+        "refex",
+        "Structural role: degree and egonet counts, then neighbours' sums and means of them, round by round. "
+        "A name such as refex_mean_of_neighbors_degree is its own recipe, and works on any graph",
+        fitted=partial(_fitted, "structure"),
+    ),
+    _seeded("attributes", "the nodes' attributes"),
+    _seeded("relations", "each relation's degree"),
+    _seeded("labels", "the neighbours' labels, for two rounds"),
+]

@@ -1,0 +1,65 @@
+"""A column's recipe, which is also its name, and its values on any graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphclue.features.refex import seeds
+from graphclue.graph import Graph
+from graphclue.tables import Floats
+
+PREFIX = "refex_"
+OPERATIONS = ("sum", "mean")
+MOST_ROUNDS = 12
+
+
+class Recipe(NamedTuple):
+    seed: str
+    operations: tuple[str, ...] = ()  # In the order applied.
+
+    @classmethod
+    def parse(cls, name: str) -> "Recipe":
+        rest, operations = name.removeprefix(PREFIX), list[str]()
+        while len(operations) < MOST_ROUNDS and (parts := rest.partition("_of_neighbors_"))[0] in OPERATIONS:
+            operations.insert(0, parts[0])
+            rest = parts[2]
+        return cls(rest, tuple(operations))
+
+    @property
+    def name(self) -> str:
+        return PREFIX + "".join(f"{operation}_of_neighbors_" for operation in reversed(self.operations)) + self.seed
+
+    @property
+    def parent(self) -> "Recipe":
+        return Recipe(self.seed, self.operations[:-1])
+
+    @property
+    def reads_labels(self) -> bool:
+        return self.seed in seeds.LABELLED
+
+    def then(self, operation: str) -> "Recipe":
+        return Recipe(self.seed, (*self.operations, operation))
+
+    def phrase(self, graph: Graph) -> str:
+        """Follows "its": "neighbours' mean degree"."""
+        words = ("neighbours' total " if step == "sum" else "neighbours' mean " for step in reversed(self.operations))
+        return "".join(words) + seeds.seed(graph, self.seed).noun
+
+
+def aggregated(neighbours: csr_array, values: Floats) -> dict[str, Floats]:
+    """By operation, over each row's neighbours whose value is known; 0 if there are none. Takes one column or many."""
+    if (missing := np.isnan(values)).any():
+        sums, counts = neighbours @ np.where(missing, 0, values), neighbours @ ~missing
+    else:
+        sums, counts = neighbours @ values, np.diff(neighbours.indptr)
+    return {"sum": sums, "mean": (sums.T / np.maximum(counts, 1).T).T}
+
+
+def column(graph: Graph, recipe: Recipe) -> Floats:
+    def build() -> Floats:
+        if not recipe.operations:
+            return np.asarray(seeds.seed(graph, recipe.seed).compute(graph), float)
+        return aggregated(graph.adjacency(), column(graph, recipe.parent))[recipe.operations[-1]]
+
+    return graph.cached(recipe, build, labels=recipe.reads_labels)

@@ -1,0 +1,121 @@
+"""The columns that ReFeX starts from."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import triu
+
+from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.errors import unknown
+from graphclue.features.degrees import Way, labelled_degree
+from graphclue.features.egonet import egonet_boundary, egonet_edges
+from graphclue.graph import Graph
+from graphclue.labels import LEGIT
+from graphclue.tables import Floats, Integers
+
+Source = Literal["structure", "attributes", "relations", "labels"]
+_CATEGORIES_USED = 5
+
+
+class Seed(NamedTuple):
+    noun: str  # Follows "its".
+    compute: Callable[[Graph], Floats | Integers]
+
+
+def _egonet_arcs(graph: Graph) -> Floats:
+    """Edges inside the egonet, where a pair linked both ways counts twice."""
+
+    def build() -> Floats:
+        mutual = triu(graph.adjacency("out").multiply(graph.adjacency("in")), format="csr")
+        arcs = egonet_edges(graph).astype(float)
+        _add_pairs_inside(*adjacency(graph.adjacency()), *adjacency(mutual), arcs)
+        return arcs
+
+    return graph.cached("egonet arcs", build)
+
+
+@compiled
+def _add_pairs_inside(
+    starts: Indices, neighbours: Indices, pair_starts: Indices, partners: Indices, counts: Floats
+) -> None:
+    """A linked pair lies in the egonets of its two nodes and of the neighbours that they share."""
+    for one in range(len(counts)):
+        for other in partners[pair_starts[one] : pair_starts[one + 1]]:
+            counts[one] += 1
+            counts[other] += 1
+            few, many = neighbours[starts[one] : starts[one + 1]], neighbours[starts[other] : starts[other + 1]]
+            if len(few) > len(many):
+                few, many = many, few
+            for third in few:
+                counts[third] += many[min(np.searchsorted(many, third), len(many) - 1)] == third
+
+
+def _crossing(graph: Graph, way: Way) -> Floats:
+    return graph.adjacency() @ graph.degrees(way) + graph.degrees(way) - _egonet_arcs(graph)
+
+
+_UNDIRECTED = {
+    "degree": Seed("degree", Graph.degrees),
+    "egonet_edges": Seed("count of edges within the egonet", egonet_edges),
+    "egonet_boundary": Seed("count of edges across the egonet's border", egonet_boundary),
+}
+_DIRECTED = {
+    "in_degree": Seed("in-degree", partial(Graph.degrees, direction="in")),
+    "out_degree": Seed("out-degree", partial(Graph.degrees, direction="out")),
+    "egonet_entering": Seed("count of edges entering the egonet", partial(_crossing, way="in")),
+    "egonet_leaving": Seed("count of edges leaving the egonet", partial(_crossing, way="out")),
+}
+STRUCTURAL = _UNDIRECTED | _DIRECTED
+LABELLED = {
+    "fraud_degree": Seed("count of fraudulent neighbours", labelled_degree),
+    "legit_degree": Seed("count of neighbours marked as not flagged", partial(labelled_degree, label=LEGIT)),
+}
+
+
+def _attributes(graph: Graph) -> pd.DataFrame:
+    return pd.DataFrame() if graph.nodes.attributes is None else graph.nodes.attributes
+
+
+def names(graph: Graph, source: Source) -> list[str]:
+    if source == "structure":
+        return list(STRUCTURAL if graph.directed else _UNDIRECTED)
+    if source == "labels":
+        return list(LABELLED)
+    if source == "relations":
+        return sorted({f"degree_by_{relation.name}" for relation in graph.relations})
+    found = []
+    for column, values in sorted(_attributes(graph).items()):
+        if pd.api.types.is_numeric_dtype(values):
+            found.append(f"attribute_{column}")
+        else:
+            counts = values.astype("str").value_counts().sort_index()
+            found += [f"attribute_{column}={value}" for value in counts[counts > 1].nlargest(_CATEGORIES_USED).index]
+    return found
+
+
+def seed(graph: Graph, name: str) -> Seed:
+    """Any relation or category will do, since a later snapshot may lack one that was there at first."""
+    if found := (STRUCTURAL | LABELLED).get(name):
+        return found
+    if (relation := name.removeprefix("degree_by_")) != name:
+        return Seed(f"degree by {relation}", partial(_degree_by, relation=relation))
+    for column, values in _attributes(graph).items():
+        if name == f"attribute_{column}" and pd.api.types.is_numeric_dtype(values):
+            return Seed(column, partial(_attribute, column=column))
+        if (value := name.removeprefix(f"attribute_{column}=")) != name:
+            return Seed(f"flag for {column} being {value}", partial(_attribute, column=column, value=value))
+    options = [*STRUCTURAL, *LABELLED, *names(graph, "relations"), *names(graph, "attributes")]
+    raise unknown("ReFeX seed", name, options, "A name goes like refex_mean_of_neighbors_sum_of_neighbors_degree.")
+
+
+def _degree_by(graph: Graph, relation: str) -> Integers:
+    named = np.array([kind.name == relation for kind in graph.relations], bool)
+    return graph.with_edges(named[graph.edges.relations]).degrees()
+
+
+def _attribute(graph: Graph, column: str, value: str | None = None) -> Floats:
+    values = _attributes(graph)[column]
+    return (values if value is None else values.astype("str") == value).to_numpy(float)
