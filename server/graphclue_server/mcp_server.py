@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
-from mcp.types import CallToolResult, TextContent, Tool
+from mcp.types import CallToolResult, Resource, TextContent, Tool
 
 import graphclue_prompts
 from graphclue.errors import GraphclueError, unknown
@@ -47,6 +47,9 @@ class GraphclueServer(MCPServer[Any]):
 
     async def list_tools(self) -> list[Tool]:
         return [Tool.model_validate(definition) for definition in snapshots.stored().values()]
+
+    async def list_resources(self) -> list[Resource]:
+        return [*await super().list_resources(), *await asyncio.to_thread(lambda: resources.schemas(self.workspace))]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None

@@ -1,6 +1,7 @@
 """From what a caller typed to a node, a type or a relation."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +77,19 @@ def resolve_nodes(graph: Graph, texts: Sequence[str], types: Collection[str] | N
     return found[codes]
 
 
+def resolve_pairs(graph: Graph, pairs: pd.DataFrame, types: tuple[str, str] | None = None) -> tuple[Integers, Integers]:
+    """The `source` and `target` columns. `types` settles what an id or name shared by several types means."""
+    if types is None and len(joined := {(kind.source_type, kind.target_type) for kind in graph.relations}) == 1:
+        (types,) = joined
+    if types is not None:
+        for source_type, target_type in (types, types[::-1]):
+            with suppress(UnresolvedNode):
+                return resolve_nodes(graph, pairs["source"], [source_type]), resolve_nodes(
+                    graph, pairs["target"], [target_type]
+                )
+    return resolve_nodes(graph, pairs["source"]), resolve_nodes(graph, pairs["target"])
+
+
 def describe_node(graph: Graph, node: int) -> str:
     details = [clipped(name)] if (name := graph.name_of(node)) else []
     details += [graph.type_of(node)] if len(graph.types) > 1 else []
@@ -94,17 +108,18 @@ def resolve_type(graph: Graph, text: str) -> str:
 
 def resolve_relations(graph: Graph, text: str) -> list[Relation]:
     """Every relation with this name, or the one spelled out ("Compound-binds-Gene") or abbreviated ("CbG")."""
-    short = {kind.name: kind.abbreviation for kind in graph.types}
-
-    def abbreviated(relation: Relation) -> str:
-        arrow = ">" if relation.directed else ""
-        return f"{short[relation.source_type]}{relation.abbreviation}{arrow}{short[relation.target_type]}"
-
-    exact = [relation for relation in graph.relations if text in (relation.name, str(relation), abbreviated(relation))]
+    exact = [kind for kind in graph.relations if text in (kind.name, str(kind), abbreviated(graph, kind))]
     loose = [kind for kind in graph.relations if _squashed(text) in (_squashed(kind.name), _squashed(str(kind)))]
     if not exact and not loose:
         raise unknown("relation", text, dict.fromkeys(relation.name for relation in graph.relations))
     return exact or loose
+
+
+def abbreviated(graph: Graph, relation: Relation) -> str | None:
+    """As in "CbG" or "Gr>G"; None where the graph has no abbreviations."""
+    short = {kind.name: kind.abbreviation for kind in graph.types}
+    parts = short[relation.source_type], relation.abbreviation, short[relation.target_type]
+    return f"{parts[0]}{parts[1]}{'>' * relation.directed}{parts[2]}" if all(parts) else None
 
 
 def _squashed(text: str) -> str:

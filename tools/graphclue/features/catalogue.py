@@ -16,7 +16,20 @@ from graphclue.tables import Floats
 from graphclue.words import quoted
 from graphclue.work import checkpoint
 
-_MODULES = ("degrees", "triangles", "egonet", "proximity", "centrality", "pagerank", "flow", "refex", "graphlets")
+_MODULES = (
+    "degrees",
+    "triangles",
+    "egonet",
+    "proximity",
+    "centrality",
+    "pagerank",
+    "flow",
+    "refex",
+    "graphlets",
+    "attributes",
+    "context",
+    "guilt",
+)
 _DECLARED = [
     family
     for module in _MODULES
@@ -80,6 +93,9 @@ def _named(graph: Graph, name: str) -> Sequence[Feature]:
         return [*family.features, *_fitted(graph, family)]
     if feature := FEATURES.get(base.lower()):
         return [_configured(feature, setting) if setting else feature]
+    for family in FAMILIES.values():
+        if family.named and (feature := family.named(graph, name)):
+            return _with_family([feature], family)
     near = [
         feature for family in FAMILIES.values() if name.startswith(family.name) for feature in _fitted(graph, family)
     ]

@@ -74,3 +74,5 @@ class Family:
     features: Sequence[Feature] = ()
     # For features that depend on the graph. Their names start with the family's name.
     fitted: Callable[[Graph], Sequence[Feature]] | None = None
+    # Makes a feature from a name that spells out its recipe, so that it replays on any graph.
+    named: Callable[[Graph, str], Feature | None] | None = None

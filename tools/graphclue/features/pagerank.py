@@ -19,7 +19,7 @@ _AGAINST: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"
 
 
 def walk(graph: Graph, restart: Floats, along: Direction = "out") -> Floats:
-    """PageRank with this restart vector, for a walk that follows edges, goes against them ("in"), or ignores direction."""
+    """PageRank with this restart vector. The walk follows edges, goes against them ("in") or ignores direction."""
     symmetric = along == "both" or not graph.directed
     return stationary(graph.adjacency(_AGAINST[along]), graph.degrees(along), restart, False, symmetric)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphclue.compiled import Indices, adjacency, compiled
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Integers
 from graphclue.work import checkpoint
 
 DAMPING = 0.85
@@ -14,7 +14,9 @@ L1_ERROR = 1e-8
 _UNWEIGHTED = np.empty(0)
 
 
-def stationary(incoming: csr_array, leaving: Floats, restart: Floats, weighted: bool, symmetric: bool) -> Floats:
+def stationary(
+    incoming: csr_array, leaving: Floats | Integers, restart: Floats, weighted: bool, symmetric: bool
+) -> Floats:
     """`incoming` has a row of arrivals per node, and `leaving` is each node's total outgoing weight.
 
     A walk at a dead end restarts. Nodes that no restart can reach get exactly 0.

@@ -122,8 +122,8 @@ def _ring_transfers(rng: np.random.Generator, ring: Ring, innocent: Integers, be
             batches.append(pay(first, between, total / len(between), start + 2))
             batches.append(pay(between, last, 0.97 * total / len(between), start + 8))
         else:
-            pairs = np.argwhere(~np.eye(size, dtype=bool) & (rng.random((size, size)) < 0.55))
-            batches.append(pay(*ring.members[pairs.T], total / size, start + rng.uniform(2, 70, len(pairs))))
+            payers, payees = ring.members[np.argwhere(~np.eye(size, dtype=bool) & (rng.random((size, size)) < 0.55)).T]
+            batches.append(pay(payers, payees, total / size, start + rng.uniform(2, 70, len(payers))))
     return batches
 
 

@@ -43,7 +43,8 @@ def _drugs(size: str | None) -> Graph:
     nodes: dict[tuple[str, str], int] = {}
     relations, edges = [], []
     for code, listed in enumerate(facts["relations"]):
-        relations.append(Relation(listed["name"], *listed["ends"], abbreviation=listed["name"][0]))
+        name, (source_type, target_type) = listed["name"], listed["ends"]
+        relations.append(Relation(name, source_type, target_type, abbreviation=name[0]))
         for key, others in listed["edges"].items():
             for other in others:
                 pair = (other, key) if listed.get("listed_by") == "target" else (key, other)
@@ -65,7 +66,7 @@ def _drugs(size: str | None) -> Graph:
 
 SAMPLES = {
     "payments": Sample(
-        'Synthetic transfers with devices, fraud rings and hidden fraudsters; "payments:100000" has that many transfers',
+        'Synthetic transfers with devices, fraud rings and hidden fraudsters; "payments:N" has N transfers',
         _payments,
     ),
     "drugs": Sample("A small illustrative graph of drugs, genes and diseases from textbook pharmacology", _drugs),

@@ -26,11 +26,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     if path.suffix.lower() == ".parquet":
         pyarrow.parquet.write_table(arrow, path)
     else:
-        headers = _inert(pa.array(arrow.column_names, pa.string())).to_pylist()
-        pyarrow.csv.write_csv(pa.table([_inert(column) for column in arrow.columns], names=headers), path)
+        headers = inert(pa.array(arrow.column_names, pa.string())).to_pylist()
+        pyarrow.csv.write_csv(pa.table([inert(column) for column in arrow.columns], names=headers), path)
 
 
-def _inert(column: pa.Array) -> pa.Array:
+def inert(column: pa.Array) -> pa.Array:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)

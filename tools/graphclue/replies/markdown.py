@@ -12,7 +12,7 @@ from graphclue.words import number
 CODE = "code"  # Marks a field, through Annotated, as text to show verbatim.
 
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
-_MARKUP = re.compile(r"[\\`*\[\]|~]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>]|^[-+=](?!\d)")
+_MARKUP = re.compile(r"[\\`*\[\]~]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>]|^[-+=](?!\d)")
 _ORDINAL = re.compile(r"^(\d+)([.)]\s)")
 _LONGEST_CELL = 60
 
@@ -118,7 +118,7 @@ def _table(rows: list[dict[str, Any]]) -> str:
     cells = [[_inline(row[name]) if name in row else "" for name in columns] for row in rows]
     lines = [[escape(str(name)) for name in columns], ["-"] * len(columns), *cells]
     # A bar ends a cell even inside a code span.
-    return "\n".join("|" + "|".join(re.sub(r"(?<!\\)\|", r"\|", cell) for cell in line) + "|" for line in lines)
+    return "\n".join("|" + "|".join(cell.replace("|", r"\|") for cell in line) + "|" for line in lines)
 
 
 def _record(row: dict[str, Any]) -> str:

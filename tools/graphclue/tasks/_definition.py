@@ -40,7 +40,8 @@ class Task:
         except ValidationError as error:
             problems = " ".join(_problem(detail) for detail in error.errors()[:5])
             raise GraphclueError(f"{problems} Call {self.name} again with that corrected.") from None
-        if valid.get("save_as") is not None:
+        # Refuse a stranger's file before the work, not after it. Only export_graph can write a folder of files.
+        if valid.get("save_as") is not None and self.name != "export_graph":
             workspace.files.writable(valid["save_as"])
         return self._function(workspace, **valid)
 

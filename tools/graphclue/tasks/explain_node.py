@@ -104,8 +104,8 @@ def _finding(graph: Graph, feature: Feature, node: int) -> Finding:
     place = standing(graph, feature, node)
     return Finding(
         feature=feature.name,
-        value=place and place.value,
-        percentile=place and place.percentile,
+        value=place.value if place else None,
+        percentile=place.percentile if place else None,
         meaning=feature.meaning,
         finding=findings.sentence(graph, feature, node),
     )

@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -74,9 +74,15 @@ def list_edges(
         summary += f": it sent {number(totals['amount_out'])} and received {number(totals['amount_in'])}"
     elif totals:
         summary += f", for {number(totals['total_amount'])} in all"
-    named: dict[str, Any] = {role: NodeRef.of(network, end) for role, end in zip(("node", "other"), ends, strict=False)}
     return EdgeList(
-        summary=f"{summary}.", rows=[_edge(network, row) for row in shown.index], page=page, **named | totals
+        summary=f"{summary}.",
+        node=NodeRef.of(network, ends[0]) if ends else None,
+        other=NodeRef.of(network, ends[1]) if len(ends) == 2 else None,
+        total_amount=totals.get("total_amount"),
+        amount_out=totals.get("amount_out"),
+        amount_in=totals.get("amount_in"),
+        rows=[_edge(network, row) for row in shown.index],
+        page=page,
     )
 
 

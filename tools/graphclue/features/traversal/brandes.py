@@ -7,10 +7,9 @@ new, every neighbour reached so far is exactly one hop nearer; and on the way ba
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from graphclue.compiled import Indices, compiled
-from graphclue.features.traversal.lanes import COUNTS, combine_rows, zeroed_rows
+from graphclue.features.traversal.lanes import COUNTS, combine_rows, lowest_bit, zeroed_rows
 from graphclue.tables import Floats
 
 BATCH = COUNTS
@@ -86,7 +85,7 @@ def _accumulate(
                 seen[node] |= lanes
                 arriving[node] = 0
                 while lanes:
-                    lane = trailing_zeros(lanes)
+                    lane = lowest_bit(lanes)
                     paths[node, lane] = sums[visit - start, lane]
                     lanes &= lanes - 1
 
@@ -98,7 +97,7 @@ def _accumulate(
             for visit in range(start, stop):
                 node, lanes, dependency = visit_nodes[visit], visit_lanes[visit], 0.0
                 while lanes:
-                    lane = trailing_zeros(lanes)
+                    lane = lowest_bit(lanes)
                     dependency += paths[node, lane] * sums[visit - start, lane]
                     onward[node, lane] = 1.0 / paths[node, lane] + sums[visit - start, lane]
                     lanes &= lanes - 1

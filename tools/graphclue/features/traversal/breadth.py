@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclue.compiled import Indices, adjacency, compiled
-from graphclue.features.traversal.lanes import WORDS, combine_rows, zeroed_rows
+from graphclue.features.traversal.lanes import WORDS, bits_set, combine_rows, zeroed_rows
 from graphclue.features.traversal.sources import in_chunks, near_together
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
@@ -42,15 +42,6 @@ def _tally_chunk(search: _Search, sources: Indices) -> Floats:
     lists = np.zeros((5, count + 1), np.uint32)
     _search(*search.forward, *search.backward, sources, search.worth, tallies, seen, fresh, *lists)
     return tallies
-
-
-@compiled
-def _bits_set(word: np.uint64) -> int:
-    """LLVM turns this idiom into one instruction."""
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
 
 
 @compiled
@@ -104,7 +95,7 @@ def _search(
                 for word in range(WORDS):
                     bits = seen[node, word] | fresh[position, word]
                     seen[node, word] = bits
-                    reached += _bits_set(bits)
+                    reached += bits_set(bits)
                 new = reached - arrivals[node]
                 frontier[frontier_size], touched[touched_count] = node, node
                 frontier_size += new > 0

@@ -1,6 +1,6 @@
 """Searches that run side by side: a node's state for a batch of sources is one row, combined as one CPU vector.
 
-numba leaves so short an inner loop scalar, several times slower, so the one hot operation is spelled out for LLVM.
+numba leaves so short an inner loop scalar, several times slower, so the hot operations are spelled out for LLVM.
 Its callers are cached: after editing this file, delete the `__pycache__` beside it.
 """
 
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
@@ -25,8 +26,7 @@ def zeroed_rows(count: int, width: int, dtype: DTypeLike) -> NDArray[Any]:
     return raw[skip : skip + size].view(dtype).reshape(count, width)
 
 
-@intrinsic
-def combine_rows(_typing: Any, out: Any, slot: Any, table: Any, rows: Any, start: Any, stop: Any) -> Any:
+def _combine_rows(_typing: Any, out: Any, slot: Any, table: Any, rows: Any, start: Any, stop: Any) -> Any:
     """out[slot] = the sum (floats) or the union (bits) of table[row] for row in rows[start:stop]."""
     adding = isinstance(table.dtype, types.Float)
     vector = ir.VectorType(ir.DoubleType(), COUNTS) if adding else ir.VectorType(ir.IntType(64), WORDS)
@@ -45,3 +45,12 @@ def combine_rows(_typing: Any, out: Any, slot: Any, table: Any, rows: Any, start
         builder.store(builder.load(total), builder.gep(out_rows, [values[1]]), align=8)
 
     return types.void(out, types.int64, table, rows, types.int64, types.int64), emit
+
+
+def _bits_set(_typing: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+
+
+bits_set: Any = intrinsic(_bits_set)
+combine_rows: Any = intrinsic(_combine_rows)
+lowest_bit: Any = trailing_zeros

@@ -45,7 +45,7 @@ def variants(feature: Feature, budget: float, cost: float) -> list[Feature]:
         def caveat(graph: Graph, search: Search = search) -> str | None:
             own = feature.caveat(graph, search) if feature.caveat else None
             by_amount = search.measure == "weighted" and search.column is None
-            return " ".join(filter(None, [own, by_amount and strength_caveat(graph)]))
+            return " ".join(filter(None, [own, strength_caveat(graph) if by_amount else None]))
 
         option = Option("search", setting, search.with_setting)
         return replace(

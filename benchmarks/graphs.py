@@ -1,0 +1,68 @@
+"""The graphs that the speed benchmarks run on, as arrays of edges."""
+
+import random
+from dataclasses import dataclass
+
+import igraph
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import data_folder
+from graphclue.graph import Graph
+from graphclue.labels import Labels
+from graphclue.ordering import canonical
+from graphclue.tables import Edges, Floats, Integers, Nodes, NodeType, Relation
+
+
+@dataclass(frozen=True)
+class Case:
+    """A simple graph on the nodes 0 to size - 1."""
+
+    name: str
+    ends: Integers
+    directed: bool = False
+    amounts: Floats | None = None
+
+    @classmethod
+    def of(cls, name: str, ends: Integers, directed: bool = False, weighted: bool = False) -> "Case":
+        ends = np.unique(ends, return_inverse=True)[1].reshape(-1, 2)
+        ends = np.unique((ends if directed else np.sort(ends))[ends[:, 0] != ends[:, 1]], axis=0)
+        return cls(name, ends, directed, np.random.default_rng(0).lognormal(4, 1, len(ends)) if weighted else None)
+
+    @property
+    def size(self) -> int:
+        return int(self.ends.max()) + 1
+
+    def graph(self) -> Graph:
+        nodes = Nodes(pd.RangeIndex(self.size).astype("str"), np.zeros(self.size, np.int16))
+        sources, targets = self.ends.T.astype(np.int32)
+        edges = Edges(sources, targets, np.zeros(len(sources), np.int16), self.amounts)
+        return canonical(
+            Graph(nodes, edges, (NodeType(),), (Relation(directed=self.directed),), Labels.none(self.size))
+        )
+
+
+def snap(name: str, file: str, directed: bool = False, weighted: bool = False) -> Case:
+    options = {"sep": ","} if ".csv" in file else {"sep": r"\s+", "header": None, "comment": "#"}
+    return Case.of(name, pd.read_csv(data_folder() / "plain" / file, **options).to_numpy(), directed, weighted)
+
+
+def hub_heavy(size: int, weighted: bool = False) -> Case:
+    """Preferential attachment, five edges a node."""
+    random.seed(0)  # igraph draws from Python's generator.
+    ends = np.array(igraph.Graph.Barabasi(size, 5).get_edgelist())
+    return Case.of(
+        "weighted hubs" if weighted else "hubs", np.random.default_rng(0).permutation(size)[ends], False, weighted
+    )
+
+
+def road_like(side: int) -> Case:
+    """A grid with a quarter of its edges gone."""
+    ends = np.array(igraph.Graph.Lattice([side, side], circular=False).get_edgelist())
+    return Case.of("roads", ends[np.random.default_rng(0).random(len(ends)) < 0.75])
+
+
+def small_components(count: int) -> Case:
+    """Random graphs of ten nodes each."""
+    ends = np.random.default_rng(0).integers(0, 10, (count, 18, 2)) + 10 * np.arange(count)[:, None, None]
+    return Case.of("small components", ends.reshape(-1, 2))

@@ -1,0 +1,133 @@
+"""Chunked work, the caches and the reply's two forms."""
+
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from graphclue.atomic import replacing
+from graphclue.disk_cache import DiskCache
+from graphclue.io.saving import write_table
+from graphclue.memo import Memo
+from graphclue.replies.report import Code, Part, Report
+from graphclue.words import counted, listed, number, percent
+from graphclue.work import map_chunks, spans
+
+
+def total(values, span):
+    return sum(map_chunks(lambda shared, index: shared[index], values, range(span.start, span.stop), "inner"))
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_chunks_come_back_in_order_even_when_nested(configure, threads):
+    configure(threads=threads)
+    assert list(map_chunks(total, list(range(50)), spans(50, 2), "outer")) == list(range(1, 99, 4))
+
+
+def test_threads_that_ask_together_build_once():
+    memo, builds, ready = Memo(), [], threading.Barrier(6)
+
+    def ask():
+        ready.wait()
+        memo.get("key", lambda: builds.append(np.sort(np.random.default_rng(0).random(300_000))))
+
+    threads = [threading.Thread(target=ask) for _ in range(6)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    assert len(builds) == 1
+
+
+def test_the_least_recently_used_value_is_evicted_under_the_budget(configure):
+    configure(memory_mb=1)
+    memo, built = Memo(), []
+    for key in "abacab":
+        memo.get(key, lambda key=key: built.append(key) or np.zeros(50_000))
+    assert built == list("abcb")
+
+
+def test_a_damaged_cache_file_is_built_again(tmp_path):
+    cache = DiskCache(tmp_path)
+    cache.get("key", lambda: np.zeros(1000))
+    assert not cache.get("key", lambda: np.ones(1000)).any()
+    (path,) = tmp_path.iterdir()
+    damaged = bytearray(path.read_bytes())
+    damaged[4000] = 64
+    path.write_bytes(damaged)
+    assert cache.get("key", lambda: np.ones(1000)).all()
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    def fail_midway():
+        with replacing(tmp_path / "a.csv") as scratch:
+            scratch.write_text("half")
+            raise OSError
+
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(OSError):  # noqa: PT011
+        fail_midway()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_csv_keeps_formulas_as_text_and_numbers_as_they_are(tmp_path):
+    ids = ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "-5", "+4412", "007", "a=b"]
+    write_table(pd.DataFrame({"id": ids, "=x": pd.Categorical(ids)}), tmp_path / "t.csv")
+    safe = ["'=1+1", "'@SUM(A1)", "'-2+3", "'+cmd", *ids[4:]]
+    assert pd.read_csv(tmp_path / "t.csv", dtype=str).to_dict("list") == {"id": safe, "'=x": safe}
+
+
+class Row(Part):
+    name: str
+    value: float | None
+    query: Code | None = None
+
+
+class Rows(Report):
+    rows: list[Row]
+
+
+@given(
+    st.lists(st.sampled_from([*"ab1 _*`[]()<>|\\#-+.!~&;:=\n", "amp", "script"]), min_size=1, max_size=8).map("".join)
+)
+@example("![x](a)")
+@example("1. <b>")
+@example("a\\|b")
+@example("-")
+def test_text_from_the_graph_stays_text_in_markdown(text):
+    report = Rows(summary=f"{text} end", rows=[Row(name=text, value=1, query=f"q{text}q")], notes=[f"{text} end"])
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(report.markdown())
+    inline = [token for token in tokens if token.type == "inline"]
+    assert {child.type for token in inline for child in token.children} <= {"text", "code_inline"}
+    if "\n" not in text:
+        shown = ["".join(child.content for child in token.children) for token in inline]
+        assert shown == [f"{text} end".strip(), "name", "value", "query", text.strip(), "1", f"q{text}q", shown[0]]
+
+
+def test_an_undefined_value_is_null_and_an_absent_one_is_left_out():
+    report = Rows(summary="s", rows=[Row(name="a", value=float("nan"))])
+    assert report.data() == {"status": "done", "summary": "s", "rows": [{"name": "a", "value": None}]}
+
+
+def test_numbers_read_naturally():
+    assert [number(value) for value in (1200, 1234.567, 0.0123456, -3.14159)] == [
+        "1,200",
+        "1,234.57",
+        "0.0123",
+        "-3.14",
+    ]
+    assert [percent(share) for share in (0, 1e-5, 0.5, 0.996, 0.99999)] == [
+        "0%",
+        "under 0.1%",
+        "50%",
+        "99.6%",
+        "over 99.9%",
+    ]
+    assert (counted(1, "address"), counted(2, "address"), counted(0, "entity")) == (
+        "1 address",
+        "2 addresses",
+        "0 entities",
+    )
+    assert (listed("a"), listed("abc"), listed("abcd", most=2)) == ("a", "a, b and c", "a, b and 2 more")
