@@ -1,10 +1,149 @@
-"""Which pairs of a graph could be linked."""
+"""Which pairs of a graph are linked, which could be, and the graph with chosen links hidden."""
 
-from graphclue.graph import Graph
-from graphclue.tables import Relation
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import triu
+
+from graphclue.features.connectivity import sides
+from graphclue.features.traversal.sources import components
+from graphclue.graph import Direction, Graph
+from graphclue.tables import Integers, Mask, Relation
+from graphclue.work import checkpoint
+
+# A graph of one type is taken to have two sides only if this many independent cycles are all even.
+_FEWEST_EVEN_CYCLES = 3
+_HIDING_BUDGET = 5e9
+_STEPS_TO_DERIVE_A_GRAPH = 1e6
+HIDING_FOLDS = 10
+
+
+class Pairs(NamedTuple):
+    sources: Integers
+    targets: Integers
+
+    @classmethod
+    def of(cls, source: int, target: int) -> "Pairs":
+        return cls(np.array([source]), np.array([target]))
+
+    @classmethod
+    def joined(cls, *parts: "Pairs") -> "Pairs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        return len(self.sources)
+
+    def take(self, rows: Integers | Mask | slice) -> "Pairs":
+        return Pairs(self.sources[rows], self.targets[rows])
+
+    def swapped(self, where: Mask | bool = True) -> "Pairs":
+        return Pairs(np.where(where, self.targets, self.sources), np.where(where, self.sources, self.targets))
+
+    def keys(self, ordered: bool) -> Integers:
+        """One number for each distinct pair."""
+        first, second = self if ordered else self.swapped(self.sources > self.targets)
+        return first.astype(np.int64) << 32 | second
 
 
 def linking_relations(graph: Graph) -> list[Relation]:
     """The relations between counterparties: all but the links to shared resources."""
     resources = {kind.name for kind in graph.types if kind.resource}
     return [relation for relation in graph.relations if not resources & {relation.source_type, relation.target_type}]
+
+
+def links(graph: Graph) -> Pairs:
+    """Each linked pair once; once per direction on a directed graph."""
+    return Pairs(*(graph.adjacency("out") if graph.directed else triu(graph.adjacency())).nonzero())
+
+
+def are_linked(graph: Graph, pairs: Pairs, direction: Direction = "out") -> Mask:
+    return graph.adjacency(direction)[pairs.sources, pairs.targets] > 0 if pairs.size else np.zeros(0, bool)
+
+
+def without(graph: Graph, pairs: Pairs, ordered: bool = False) -> Graph:
+    """The graph with no edge between these pairs. If they are `ordered`, an edge that points back stays."""
+    edges = Pairs(graph.edges.sources, graph.edges.targets)
+    hidden = np.isin(edges.keys(ordered), pairs.keys(ordered))
+    if ordered and (two_way := ~graph.edge_is_directed).any():
+        hidden[two_way] = np.isin(edges.take(two_way).keys(False), pairs.keys(False))
+    return graph.with_edges(~hidden) if hidden.any() else graph
+
+
+def can_hide_singly(graph: Graph, pairs: Pairs, work: float) -> bool:
+    """Whether there is time to redo `work` steps for each linked pair."""
+    count = len(np.unique(pairs.take(are_linked(graph, pairs, "both")).keys(False)))
+    return count <= max(HIDING_FOLDS, _HIDING_BUDGET / (work + 50 * graph.edge_count + _STEPS_TO_DERIVE_A_GRAPH))
+
+
+def hidings(graph: Graph, pairs: Pairs, work: float, ordered: bool = False) -> Iterator[tuple[Graph, Integers]]:
+    """Groups of the pairs' rows, each with a graph in which none of the group is linked.
+
+    If each link cannot have a graph to itself, every pair gets a fold, so that the thinned graphs favour neither kind.
+    """
+    keys = pairs.keys(ordered)
+    if can_hide_singly(graph, pairs, work):
+        groups = np.where(are_linked(graph, pairs, "out" if ordered else "both"), keys, -1)
+    else:
+        groups = pd.util.hash_array(keys) % np.uint64(HIDING_FOLDS)
+    for rows in pd.Series(groups).groupby(groups).indices.values():
+        checkpoint()
+        yield without(graph, pairs.take(rows), ordered), rows
+
+
+@dataclass(frozen=True)
+class PairSpace:
+    """The ordered pairs that the graph's relations could join."""
+
+    graph: Graph
+    joins: Mask  # By the source's and the target's type.
+    side: Integers | None  # Where the links alone show the graph to be bipartite.
+
+    @classmethod
+    def of(cls, graph: Graph, relations: Sequence[Relation] | None = None) -> "PairSpace":
+        code = {kind.name: position for position, kind in enumerate(graph.types)}
+        joins = np.zeros((len(code), len(code)), bool)
+        for relation in relations or linking_relations(graph):
+            joins[code[relation.source_type], code[relation.target_type]] = True
+            joins[code[relation.target_type], code[relation.source_type]] |= not relation.directed
+        cycles = graph.adjacency().nnz // 2 - graph.node_count + components(graph).max(initial=-1) + 1
+        return cls(graph, joins, sides(graph) if joins.trace() and cycles >= _FEWEST_EVEN_CYCLES else None)
+
+    @property
+    def two_sided(self) -> bool:
+        return self.side is not None or not self.joins.trace()
+
+    @property
+    def size(self) -> int:
+        return int(self._block_sizes().sum())
+
+    def allows(self, pairs: Pairs) -> Mask:
+        (sources, targets), types = pairs, self.graph.nodes.types
+        allowed = self.joins[types[sources], types[targets]] & (sources != targets)
+        if self.side is not None:
+            component = components(self.graph)
+            allowed &= (self.side[sources] != self.side[targets]) | (component[sources] != component[targets])
+        return allowed
+
+    def open(self, pairs: Pairs) -> Pairs:
+        """Those that could be linked and are not."""
+        pairs = pairs.take(self.allows(pairs))
+        return pairs.take(~are_linked(self.graph, pairs))
+
+    def at(self, positions: Integers) -> Pairs:
+        """Pairs by their number, from 0 to `size`."""
+        counts, sizes = self._type_counts(), self._block_sizes().ravel()
+        blocks = np.searchsorted(sizes.cumsum(), positions, "right")
+        source_types, target_types = np.divmod(blocks, len(counts))
+        rows, columns = np.divmod(positions - (sizes.cumsum() - sizes)[blocks], counts[target_types])
+        starts = counts.cumsum() - counts
+        return Pairs(starts[source_types] + rows, starts[target_types] + columns)
+
+    def _type_counts(self) -> Integers:
+        return np.bincount(self.graph.nodes.types, minlength=len(self.joins))
+
+    def _block_sizes(self) -> Integers:
+        return np.outer(self._type_counts(), self._type_counts()) * self.joins

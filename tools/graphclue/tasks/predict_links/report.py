@@ -7,7 +7,7 @@ from graphclue.replies.report import Code, Listing, Part
 
 @dataclass(frozen=True)
 class Request:
-    """The caller's arguments, as typed. There is a `node`, with or without a `target`, or a `pairs_path`, or neither."""
+    """The caller's arguments, as typed: a `node` with or without a `target`, or a `pairs_path`, or neither."""
 
     node: str | None
     target: str | None

@@ -1,0 +1,96 @@
+"""Examples to learn from and to test on: links hidden a few at a time, beside pairs that are not linked."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator, default_rng
+
+from graphclue.features.pairs.space import Pairs, PairSpace, links, without
+from graphclue.graph import Graph
+from graphclue.tables import Floats, Integers, Mask
+from graphclue.work import spans
+
+FEWEST_LINKS = 40
+_HIDDEN_SHARE = 0.1
+_MOST_PER_ROUND = 8000
+_MOST_HELD_OUT = 2000
+_TRAINING_LINKS = 20_000
+_MOST_PASSES = 4
+# For each hidden link: pairs drawn at random, and ends of random walks of two steps and of three.
+_RANDOM, _WALKED = 2, 0.5
+
+
+class Round(NamedTuple):
+    graph: Graph  # Without the links among `pairs`.
+    pairs: Pairs
+    truth: Mask
+
+
+def _shuffled_links(space: PairSpace) -> Pairs:
+    every = links(space.graph)
+    every = every.take(space.allows(every))
+    return every.take(default_rng(0).permutation(every.size))
+
+
+def can_learn(space: PairSpace) -> bool:
+    """Whether there are enough links, and enough pairs without one."""
+    some = space.open(space.at(default_rng(0).integers(space.size, size=1000))) if space.size else None
+    return some is not None and some.size >= 100 and _shuffled_links(space).size >= FEWEST_LINKS
+
+
+def held_out(graph: Graph, space: PairSpace, most: int = _MOST_HELD_OUT) -> Round:
+    """A tenth of the links, up to `most`, and random pairs that have no link."""
+    every, random = _shuffled_links(space), default_rng(1)
+    hidden = every.take(slice(min(every.size // 10, most)))
+    count = max(hidden.size, min(most, 500))
+    unlinked = space.open(space.at(random.integers(space.size, size=20 * count))).take(slice(count))
+    return _round(without(graph, hidden, graph.directed), hidden, unlinked)
+
+
+def training_links(space: PairSpace) -> list[Pairs]:
+    """The links to hide in each round. A small graph is gone through several times, dealt differently."""
+    every = _shuffled_links(space)
+    per_round = min(math.ceil(_HIDDEN_SHARE * every.size), _MOST_PER_ROUND)
+    passes = [
+        default_rng(seed).permutation(every.size)
+        for seed in range(min(_MOST_PASSES, _TRAINING_LINKS // every.size + 1))
+    ]
+    rounds = [dealt[span] for dealt in passes for span in spans(every.size, per_round)]
+    return [every.take(rows) for rows in rounds[: _TRAINING_LINKS // per_round]]
+
+
+def training_round(graph: Graph, space: PairSpace, hidden: Pairs, seed: int) -> Round:
+    """Random pairs alone would be too easy to tell from links, and leave the top of a ranking unlearned."""
+    random, masked = default_rng([2, seed]), without(graph, hidden, graph.directed)
+    drawn = [space.at(random.integers(space.size, size=_RANDOM * hidden.size))]
+    core = masked.without_resources
+    for onward in range(2):
+        arcs = random.integers(core.adjacency().nnz, size=round(_WALKED * hidden.size))
+        middles, ends = np.searchsorted(core.adjacency().indptr, arcs, "right") - 1, core.adjacency().indices[arcs]
+        drawn.append(Pairs(_step(core, middles, random), _step(core, ends, random) if onward else ends))
+    return _round(masked, hidden, space.open(Pairs.joined(*drawn)))
+
+
+def draw_rates(space: PairSpace, allocation_2: Floats, allocation_3: Floats) -> Floats:
+    """How often `training_round` draws a pair for each hidden link: columns for at random, by two steps and by three.
+
+    A walk's chance of joining a pair is the pair's resource allocation over paths of that length, over the arcs.
+    """
+    arcs = space.graph.adjacency().nnz
+    rates = [
+        np.full(len(allocation_2), _RANDOM / space.size),
+        _WALKED * allocation_2 / arcs,
+        _WALKED * allocation_3 / arcs,
+    ]
+    return np.column_stack(rates) * (1 if space.graph.directed else 2)
+
+
+def _step(graph: Graph, nodes: Integers, random: Generator) -> Integers:
+    matrix = graph.adjacency()
+    return matrix.indices[matrix.indptr[nodes] + random.integers(graph.degrees()[nodes])]
+
+
+def _round(masked: Graph, hidden: Pairs, unlinked: Pairs) -> Round:
+    pairs = Pairs.joined(hidden, unlinked)
+    return Round(masked, pairs, np.arange(pairs.size) < hidden.size)

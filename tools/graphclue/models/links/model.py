@@ -1,0 +1,110 @@
+"""The link model: a logistic regression and boosted trees over a pair's signals, their log-odds averaged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.pipeline import Pipeline
+
+from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, hidings
+from graphclue.graph import Graph
+from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_thread
+from graphclue.models.evaluation import logistic_regression
+from graphclue.models.links import examples
+from graphclue.models.links.signals import Signals, Theme, signals
+from graphclue.tables import Floats, Integers, Mask
+from graphclue.work import checkpoint, map_chunks, spans
+
+MISSING_PER_KNOWN = 1 / 9  # Scores are chances, supposing that one link in ten is missing from the graph.
+_PAIRS_AT_ONCE = 50_000
+_STEPS_PER_EDGE = 500  # Of the signals that describe every node.
+
+
+@dataclass(frozen=True)
+class LinkModel:
+    scales: Matrix  # A small value of each signal, above which the regression sees it by its logarithm.
+    linear: Pipeline
+    trees: BoostedTrees
+
+    def chances(self, space: PairSpace, found: Signals) -> Floats:
+        matrix = _matrix(found)
+        margins = (self.linear.decision_function(matrix / self.scales) + self.trees.margins(matrix)) / 2
+        # The margins compare links with the pairs drawn in training; this makes them compare with all pairs.
+        missing = MISSING_PER_KNOWN * space.graph.adjacency("out").nnz / (1 if space.graph.directed else 2)
+        return expit(margins + np.log(missing * _draw_rates(space, found).sum(axis=1)))
+
+    def contributions(self, space: PairSpace, found: Signals) -> pd.DataFrame:
+        """Each theme's part in each pair's log-odds."""
+        matrix = _matrix(found)
+        linear = self.linear[:-1].transform(matrix / self.scales) * self.linear[-1].coef_[0]
+        parts = pd.DataFrame((linear + self.trees.contributions(matrix)).T / 2, [theme for theme, _ in found])
+        themes = parts.groupby(level=0).sum().T
+        rates = _draw_rates(space, found)
+        raised = np.log(rates.sum(axis=1) / rates[:, 0]) / np.maximum(rates[:, 1:].sum(axis=1), 1e-300)
+        themes[["shared", "alike"]] += rates[:, 1:] * raised[:, None]
+        return themes
+
+
+def _matrix(found: Signals) -> Matrix:
+    return np.column_stack(list(found.values())).astype(np.float32)
+
+
+def _draw_rates(space: PairSpace, found: Signals) -> Floats:
+    return examples.draw_rates(space, found["shared", "resource_allocation"], found["alike", "allocation_3"])
+
+
+def trained(graph: Graph, space: PairSpace) -> LinkModel:
+    """`examples.can_learn(space)` must hold."""
+
+    def build() -> LinkModel:
+        rounds = list(enumerate(examples.training_links(space)))
+        matrices, truths = zip(
+            *map_chunks(_examples, (graph, space), rounds, "hiding links to learn from"), strict=True
+        )
+        matrix, truth = np.concatenate(matrices), np.concatenate(truths)
+        checkpoint("training the link model")
+        scales = np.array(
+            [np.quantile(abs(column[column != 0]), 0.2) if column.any() else 1 for column in matrix.T], float
+        )
+        with one_thread():
+            linear = logistic_regression(0.1).fit(matrix / scales, truth)
+        return LinkModel(scales, linear, boost(matrix, truth, min_samples_leaf=40, l2_regularization=5))
+
+    return graph.cached(("link model", space.joins.tobytes()), build, slow=True)
+
+
+def _examples(shared: tuple[Graph, PairSpace], chunk: tuple[int, Pairs]) -> tuple[Matrix, Mask]:
+    (graph, space), (seed, hidden) = shared, chunk
+    masked, pairs, truth = examples.training_round(graph, space, hidden, seed)
+    return _matrix(signals(masked, space, pairs)), truth
+
+
+def chances(graph: Graph, space: PairSpace, pairs: Pairs) -> Floats:
+    """A linked pair is scored without its link. A pair that the space does not allow gets 0."""
+    model, scores = trained(graph, space), np.zeros(pairs.size)
+    for found, rows in _signals_without_own_links(graph, space, pairs):
+        scores[rows] = model.chances(space, found)
+    return scores
+
+
+def themes(graph: Graph, space: PairSpace, pairs: Pairs) -> list[list[Theme]]:
+    """For each pair, the themes that raised its score, strongest first."""
+    model, raising = trained(graph, space), [list[Theme]() for _ in range(pairs.size)]
+    for found, rows in _signals_without_own_links(graph, space, pairs):
+        for row, (_, parts) in zip(rows, model.contributions(space, found).iterrows(), strict=True):
+            raising[row] = parts[parts > 0].sort_values(ascending=False, kind="stable").index.tolist()
+    return raising
+
+
+def _signals_without_own_links(graph: Graph, space: PairSpace, pairs: Pairs) -> Iterator[tuple[Signals, Integers]]:
+    allowed, linked = space.allows(pairs), are_linked(graph, pairs)
+    known = np.flatnonzero(allowed & linked)
+    hidden = hidings(graph, pairs.take(known), _STEPS_PER_EDGE * graph.edge_count + 2e7, graph.directed)
+    for masked, rows in chain(
+        [(graph, np.flatnonzero(allowed & ~linked))], ((masked, known[rows]) for masked, rows in hidden)
+    ):
+        for span in spans(len(rows), _PAIRS_AT_ONCE):
+            yield signals(masked, space, pairs.take(rows[span])), rows[span]
