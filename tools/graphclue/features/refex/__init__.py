@@ -65,6 +65,7 @@ FAMILIES = [
         "Structural role: degree and egonet counts, then neighbours' sums and means of them, round by round. "
         "A name such as refex_mean_of_neighbors_degree is its own recipe, and works on any graph",
         fitted=partial(_fitted, "structure"),
+        named=_named,
     ),
     _seeded("attributes", "the nodes' attributes"),
     _seeded("relations", "each relation's degree"),

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import triu
 
-from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.errors import unknown
 from graphclue.features.degrees import Way, labelled_degree
 from graphclue.features.egonet import egonet_boundary, egonet_edges
+from graphclue.features.flow.detours import ARCS, triangle_roles
 from graphclue.graph import Graph
 from graphclue.labels import LEGIT
 from graphclue.tables import Floats, Integers
@@ -25,36 +24,9 @@ class Seed(NamedTuple):
     compute: Callable[[Graph], Floats | Integers]
 
 
-def _egonet_arcs(graph: Graph) -> Floats:
-    """Edges inside the egonet, where a pair linked both ways counts twice."""
-
-    def build() -> Floats:
-        mutual = triu(graph.adjacency("out").multiply(graph.adjacency("in")), format="csr")
-        arcs = egonet_edges(graph).astype(float)
-        _add_pairs_inside(*adjacency(graph.adjacency()), *adjacency(mutual), arcs)
-        return arcs
-
-    return graph.cached("egonet arcs", build)
-
-
-@compiled
-def _add_pairs_inside(
-    starts: Indices, neighbours: Indices, pair_starts: Indices, partners: Indices, counts: Floats
-) -> None:
-    """A linked pair lies in the egonets of its two nodes and of the neighbours that they share."""
-    for one in range(len(counts)):
-        for other in partners[pair_starts[one] : pair_starts[one + 1]]:
-            counts[one] += 1
-            counts[other] += 1
-            few, many = neighbours[starts[one] : starts[one + 1]], neighbours[starts[other] : starts[other + 1]]
-            if len(few) > len(many):
-                few, many = many, few
-            for third in few:
-                counts[third] += many[min(np.searchsorted(many, third), len(many) - 1)] == third
-
-
 def _crossing(graph: Graph, way: Way) -> Floats:
-    return graph.adjacency() @ graph.degrees(way) + graph.degrees(way) - _egonet_arcs(graph)
+    inside = graph.degrees("in") + graph.degrees("out") + triangle_roles(graph)[:, ARCS]
+    return graph.adjacency() @ graph.degrees(way) + graph.degrees(way) - inside
 
 
 _UNDIRECTED = {
