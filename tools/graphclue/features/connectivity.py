@@ -1,4 +1,4 @@
-"""How a graph hangs together: its components, and its two sides if it is bipartite."""
+"""How a graph hangs together: its strong components, and its two sides if it is bipartite."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,9 @@ from graphclue.graph import Graph
 from graphclue.tables import Integers
 
 
-def components(graph: Graph, strong: bool = False) -> Integers:
-    """Each node's component, numbered from 0. Strong components follow the edges' direction."""
-    matrix = graph.adjacency("out" if strong else "both")
-    # On a symmetric matrix the strong components are the weak ones, and scipy finds them without transposing it.
-    return graph.cached(("components", strong), lambda: connected_components(matrix, connection="strong")[1])
+def strong_components(graph: Graph) -> Integers:
+    """Each node's group of nodes that can all reach each other along the edges' direction."""
+    return graph.cached("strong components", lambda: connected_components(graph.adjacency("out"), True, "strong")[1])
 
 
 def sides(graph: Graph) -> NDArray[np.int8] | None:

@@ -41,7 +41,7 @@ def swap_ends(
     rng = np.random.default_rng(seed)
     for _ in range(SWAPS_PER_EDGE):
         checkpoint()
-        _swap(table, ends, first + rng.random(len(ends)) * choices, reversible, one_per_pair)
+        _swap(table, ends, rng.random(len(ends)) * choices + first, reversible, one_per_pair)
     return ends[:, 0].astype(np.int32), ends[:, 1].astype(np.int32)
 
 

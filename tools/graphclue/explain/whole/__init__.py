@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-Value = bool | int | float | list[float] | None
+Value = bool | int | float | list[float | None] | None
 
 
 @dataclass(frozen=True)

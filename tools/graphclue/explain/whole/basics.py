@@ -3,7 +3,9 @@
 import numpy as np
 
 from graphclue.explain.whole import Topic, Value
-from graphclue.features.connectivity import components, sides
+from graphclue.features import triangles
+from graphclue.features.connectivity import sides, strong_components
+from graphclue.features.traversal.sources import components
 from graphclue.graph import Graph
 from graphclue.words import counted, number, percent
 
@@ -12,7 +14,7 @@ def density(graph: Graph) -> Topic:
     nodes, links, arcs = graph.node_count, graph.adjacency().nnz // 2, graph.adjacency("out").nnz
     pairs = nodes * (nodes - 1) // 2
     values: dict[str, Value] = {"linked_pairs": links, "density": links / pairs}
-    text = f"{counted(links, 'pair')} of nodes linked in either direction: one in {number(round(pairs / links, 1))}."
+    text = f"A link joins {counted(links, 'pair')} of nodes: one pair in every {pairs / links:,.1f}."
     if graph.directed:
         reciprocity = 2 * (arcs - links) / arcs
         values |= {"directed_density": arcs / pairs / 2, "reciprocity": reciprocity}
@@ -39,12 +41,9 @@ def degrees(graph: Graph) -> Topic:
     squares = standard * standard
     values["degree_skewness"] = float(squares @ standard) / len(degree)
     values["degree_excess_kurtosis"] = float(squares @ squares) / len(degree) - 3
-    text = (
-        f"The typical node has {counted(median, 'neighbour')}, and the busiest, {graph.mention(int(degree.argmax()))}, "
-    )
-    text += (
-        f"has {number(highest)}: {'a few hubs hold many of the links' if spread > mean else 'hubs do not dominate'}."
-    )
+    busiest = graph.mention(int(degree.argmax()))
+    text = f"The typical node has {counted(median, 'neighbour')}, and the busiest ({busiest}) has {number(highest)}: "
+    text += "a few hubs hold many of the links." if spread > mean else "hubs do not dominate."
     return Topic(values, [text])
 
 
@@ -55,10 +54,21 @@ def assortativity(graph: Graph) -> Topic:
     if not (variance := degree @ centred**2):
         return Topic()
     value = float(centred @ (graph.adjacency() @ centred) / variance)
-    habit = (
-        "to other busy nodes" if value > 0.1 else "to quiet nodes" if value < -0.1 else "with little regard to degree"
-    )
-    return Topic({"degree_assortativity": value}, [f"Busy nodes tend to link {habit} (assortativity {value:.2f})."])
+    text = "Busy nodes tend to link to " + ("each other" if value > 0 else "quiet ones")
+    text = text if abs(value) > 0.1 else "A node's degree says little about its neighbours' degrees"
+    return Topic({"degree_assortativity": value}, [f"{text} (assortativity {value:.2f})."])
+
+
+def clustering(graph: Graph) -> Topic:
+    corners, degree = int(triangles.triangle_counts(graph).sum()), graph.degrees()
+    transitivity = 2 * corners / max(int(degree @ (degree - 1)), 1)
+    average = float(triangles.clustering(graph).mean())
+    text = "No two neighbours of any node are linked to each other."
+    if corners:
+        chance = graph.adjacency().nnz / graph.node_count / (graph.node_count - 1)
+        text = f"Two neighbours of a node are linked in {percent(transitivity)} of cases (transitivity), "
+        text += f"{transitivity / chance:,.1f} times the rate for any pair."
+    return Topic({"triangles": corners // 3, "transitivity": transitivity, "average_clustering": average}, [text])
 
 
 def connectivity(graph: Graph) -> Topic:
@@ -70,7 +80,7 @@ def connectivity(graph: Graph) -> Topic:
         text = f"It falls into {len(sizes):,} components with no link between them; the largest holds "
         text += f"{percent(largest / graph.node_count)} of the nodes."
     if graph.directed:
-        strong = np.bincount(components(graph, strong=True))
+        strong = np.bincount(strong_components(graph))
         values |= {"strong_components": len(strong), "largest_strong_component": int(strong.max())}
         cycles = f"the largest group that can all reach each other has {strong.max():,} nodes"
         text += f" Following direction, {cycles if strong.max() > 1 else 'no path leads back to its start'}."

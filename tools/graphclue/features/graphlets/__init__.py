@@ -22,7 +22,7 @@ def _column(graph: Graph, number: int) -> Floats:
     return orbit_counts(graph, max(4, ORBITS[number].graphlet.size))[number]
 
 
-def _work(graph: Graph, size: int) -> float:
+def orbit_work(graph: Graph, size: int) -> float:
     def estimate() -> float:
         degrees = graph.degrees().astype(float)
         return 10 * (degrees @ degrees if size == 5 else (degrees**1.5).sum() + 20 * degrees.sum())
@@ -65,7 +65,7 @@ def _feature(number: int) -> Feature:
         partial(_column, number=number),
         f"is, {{value}} {{time}}, {orbit.description}",
         partial(_example, number=number),
-        work=partial(_work, size=size),
+        work=partial(orbit_work, size=size),
         default=False,
         family="graphlets" if size == 4 else "graphlets5",
     )

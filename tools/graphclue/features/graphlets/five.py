@@ -140,7 +140,7 @@ def _walk(
                 pairs += shared * shared
                 bridged += diamonds[targets[onward]]
                 houses += shared * np.int64(among_starts[onward + 1] - among_starts[onward])
-            corner_degrees = corner_triangles = 0
+            corner_degrees = corner_triangles = np.int64(0)
             corners = among[among_starts[arc] : among_starts[arc + 1]]
             for corner in corners:
                 corner_degrees += np.int64(starts[targets[corner] + 1] - starts[targets[corner]])

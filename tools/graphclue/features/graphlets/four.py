@@ -1,6 +1,7 @@
 """The pieces of up to four nodes that degrees cannot give: triangles, rings of four, diamonds and cliques."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ class Pieces:
     diamond_tips: Counts
     cliques: Counts  # Six times over.
 
-    def through_triangles(self, values: NDArray[np.generic], power: int = 1) -> NDArray[np.generic]:
+    def through_triangles(self, values: NDArray[Any], power: int = 1) -> NDArray[Any]:
         """Each node's sum of its neighbours' values, weighted by a power of the triangles on the link."""
         upward = self.graph.matrix(self.triangles**power)
         return upward @ values + upward.T @ values
@@ -92,10 +93,10 @@ def _triangles_and_cliques(
                 bits[other, one >> 6] |= np.uint64(1) << np.uint64(one & 63)
             triangles[base + one] += found - ends[one]
         for one in range(width):
-            total = 0
+            total = np.int64(0)
             for index in range(ends[one], ends[one + 1]):
                 top = targets[closing[index]]
-                shared = 0
+                shared = np.int64(0)
                 for word in range(words):
                     shared += np.int64(_ones_in(bits[one, word] & bits[place[top] - 1, word]))
                 cliques[top] += 3 * shared
@@ -158,7 +159,7 @@ def _diamond_tips(starts: Indices, splits: Indices, targets: Indices, first: int
     return tips
 
 
-def tallies(pieces: Pieces, degree: NDArray[np.generic]) -> list[NDArray[np.generic]]:
+def tallies(pieces: Pieces, degree: NDArray[Any]) -> list[NDArray[Any]]:
     """For orbits 0 to 14, the ways to lay the graphlet on each node, further links and repeated nodes allowed."""
     around, ones = pieces.graph.adjacency, np.ones_like(degree)
     two_steps, triangles = around @ degree, pieces.through_triangles(ones)

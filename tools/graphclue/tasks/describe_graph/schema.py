@@ -78,16 +78,15 @@ class Schema(Report):
 def schema_report(graph: Graph) -> Schema:
     """The whole schema, however long."""
     edges = graph.edges
-    same_pair = (np.diff(edges.sources) == 0) & (np.diff(edges.targets) == 0)
     return Schema(
         summary=_summary(graph),
         node_count=graph.node_count,
         edge_count=graph.edge_count,
         directed=graph.directed,
-        self_loops=np.count_nonzero(edges.sources == edges.targets),
-        repeated_edges=np.count_nonzero(same_pair & (np.diff(edges.relations) == 0)),
+        self_loops=int(np.sum(edges.sources == edges.targets)),
+        repeated_edges=_repeats(graph),
         labels=_label_counts(graph.labels),
-        edge_labels=graph.edge_labels and _label_counts(graph.edge_labels),
+        edge_labels=_label_counts(graph.edge_labels),
         times=_times(graph),
         amounts=_amounts(graph),
         node_types=list(_types(graph)),
@@ -105,6 +104,15 @@ def _summary(graph: Graph) -> str:
     return text + (f" Known fraud: {counted(graph.labels.fraud_count, 'node')}." if graph.labels.fraud_count else "")
 
 
+def _repeats(graph: Graph) -> int:
+    """Edges beyond the first of their relation between the same two nodes."""
+    edges = graph.edges
+    turned = ~graph.edge_is_directed & (edges.sources > edges.targets)
+    pairs = np.where(turned, edges.targets, edges.sources) * np.int64(graph.node_count)
+    pairs += np.where(turned, edges.sources, edges.targets)
+    return int(np.sum(np.diff(np.sort(pairs * len(graph.relations) + edges.relations)) == 0))
+
+
 def _types(graph: Graph) -> Iterator[TypeSummary]:
     for kind in graph.types:
         span = graph.span(kind.name)
@@ -113,7 +121,7 @@ def _types(graph: Graph) -> Iterator[TypeSummary]:
             abbreviation=kind.abbreviation,
             count=span.stop - span.start,
             example=graph.mention(span.start + int(graph.degrees()[span].argmax())) if span.stop > span.start else None,
-            fraud=np.count_nonzero(graph.labels.fraud[span]) if graph.labels.fraud_count else None,
+            fraud=int(graph.labels.fraud[span].sum()) if graph.labels.fraud_count else None,
             shared_resource=kind.resource or None,
         )
 
@@ -150,14 +158,14 @@ def _attributes(table: pd.DataFrame | None, of: Literal["nodes", "edges"]) -> It
         yield Attribute(name=clipped(str(name)), of=of, values=values, missing=len(column) - column.count())
 
 
-def _label_counts(labels: Labels) -> LabelCounts | None:
-    if labels.unknown.all():
+def _label_counts(labels: Labels | None) -> LabelCounts | None:
+    if labels is None or labels.unknown.all():
         return None
     return LabelCounts(
         fraud=labels.fraud_count,
-        not_flagged=np.count_nonzero(labels.legit),
-        unlabelled=np.count_nonzero(labels.unknown),
-        dated=0 if labels.times is None else np.count_nonzero(~np.isnan(labels.times) & ~labels.unknown),
+        not_flagged=int(np.sum(labels.legit)),
+        unlabelled=int(np.sum(labels.unknown)),
+        dated=0 if labels.times is None else int(np.sum(~np.isnan(labels.times) & ~labels.unknown)),
     )
 
 
@@ -169,7 +177,7 @@ def _amounts(graph: Graph) -> Amounts | None:
         min=given.min(),
         median=float(np.median(given)),
         max=given.max(),
-        negative=np.count_nonzero(given < 0),
+        negative=int(np.sum(given < 0)),
         missing=graph.edge_count - len(given),
     )
 

@@ -1,0 +1,105 @@
+"""From what the caller named to a collection: loaded graphs, a TU folder, or the egonets of some nodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import block_diag, csr_array
+
+from graphclue.collection import Collection
+from graphclue.errors import GraphclueError, unknown
+from graphclue.features.degrees import busiest_first
+from graphclue.features.effort import check_effort
+from graphclue.graph import Graph
+from graphclue.io.tu import INDICATOR, read_collection
+from graphclue.labels import FRAUD, LABEL_WORDS
+from graphclue.lookup import resolve_nodes
+from graphclue.tables import Integers
+from graphclue.words import counted, quoted
+from graphclue.work import checkpoint
+from graphclue.workspace import Workspace
+
+MOST_FRAUDSTERS = 1000
+
+
+class _Member(NamedTuple):
+    name: str
+    graph: Graph
+    nodes: Integers
+    adjacency: csr_array
+
+
+def from_folder(workspace: Workspace, text: str, label_by: str) -> Collection:
+    if text in workspace.names():
+        raise GraphclueError(f"{quoted(text)} is one graph. Name two or more in graphs, or give graph and nodes.")
+    if label_by not in ("type", "none"):
+        raise unknown("label_by for a TU collection", label_by, ["type", "none"])
+    path = workspace.files.readable(text)
+    if path.is_file() and not path.name.endswith((INDICATOR, "_A.txt")):
+        raise GraphclueError(f"{quoted(text)} is not the folder of a TU collection. Load graphs with load_graph first.")
+    graphs = read_collection(path if path.is_dir() else path.parent, workspace.files.readable)
+    return replace(graphs, labels=graphs.labels * 0, label_names=["node"]) if label_by == "none" else graphs
+
+
+def from_graphs(workspace: Workspace, names: Sequence[str], label_by: str) -> Collection:
+    graphs = {name: workspace.graph(name).without_resources for name in names}
+    members = [_Member(name, graph, np.arange(graph.node_count), graph.adjacency()) for name, graph in graphs.items()]
+    return _collected(members, label_by)
+
+
+def from_egonets(graph: Graph, texts: Sequence[str], hops: int, label_by: str) -> Collection:
+    """A lone node is compared with the known fraudsters of its type, the busiest of them if there are very many."""
+    centres = pd.unique(resolve_nodes(graph, texts))
+    if len(texts) == 1:
+        known = np.flatnonzero(graph.labels.fraud & (graph.nodes.types == graph.nodes.types[centres[0]]))
+        known = known[known != centres[0]]
+        if not len(known):
+            raise GraphclueError("There is no known fraudster to compare this node with. Give two or more nodes.")
+        centres = np.append(centres, np.sort(busiest_first(graph, known)[:MOST_FRAUDSTERS]))
+    if centres.max() < graph.without_resources.node_count:
+        graph = graph.without_resources
+    members: list[_Member] = []
+    arcs = 0
+    for centre in centres:
+        checkpoint("cutting out egonets", len(members), len(centres))
+        nodes = np.array([centre])
+        for _ in range(hops):
+            nodes = np.union1d(nodes, graph.adjacency()[nodes].indices)
+        members.append(_Member(graph.ids[centre], graph, nodes, graph.adjacency()[nodes][:, nodes]))
+        arcs += members[-1].adjacency.nnz
+        check_effort(f"Holding {counted(len(centres), 'egonet')}", 0, "Give fewer nodes or hops", memory=60 * arcs)
+    return replace(_collected(members, label_by), classes=_classes(graph, centres))
+
+
+def _classes(graph: Graph, centres: Integers) -> list[str] | None:
+    return None if graph.labels.unknown.all() else [graph.labels.word(centre) for centre in centres]
+
+
+def _collected(members: Sequence[_Member], label_by: str) -> Collection:
+    sizes = np.array([len(member.nodes) for member in members])
+    # Graphs of a single type match node for node, whatever their files called that type.
+    untyped = label_by == "type" and all(len(member.graph.types) == 1 for member in members)
+    words = np.concatenate([_labels(member.graph, member.nodes, "none" if untyped else label_by) for member in members])
+    labels, label_names = pd.factorize(words, sort=True)
+
+    def mention(node: int) -> str:
+        owner = int(sizes.cumsum().searchsorted(node, "right"))
+        return members[owner].graph.mention(members[owner].nodes[node - sizes[:owner].sum()])
+
+    adjacency = block_diag([member.adjacency for member in members], format="csr")
+    return Collection([member.name for member in members], sizes, adjacency, labels, list(label_names), mention)
+
+
+def _labels(graph: Graph, nodes: Integers, label_by: str) -> np.ndarray:
+    if label_by == "none":
+        return np.full(len(nodes), "node", object)
+    if label_by == "type":
+        return np.array([kind.name for kind in graph.types], object)[graph.nodes.types[nodes]]
+    if label_by == "fraud":
+        return np.array(["other", LABEL_WORDS[FRAUD]], object)[graph.labels.fraud[nodes].astype(int)]
+    attributes = pd.DataFrame() if graph.nodes.attributes is None else graph.nodes.attributes
+    if label_by not in attributes:
+        raise unknown("label_by", label_by, ["type", "none", "fraud", *attributes.columns])
+    return attributes[label_by].iloc[nodes].astype("str").fillna("missing").to_numpy(object)

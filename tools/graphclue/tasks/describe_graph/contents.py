@@ -1,0 +1,35 @@
+"""What there is to work with: loaded graphs, samples and readable files."""
+
+from pydantic import Field
+
+from graphclue.io.samples import SAMPLES
+from graphclue.replies.report import Code, Part, Report
+from graphclue.words import clipped, counted, listed
+from graphclue.workspace import Workspace
+
+_MOST_FILES = 1000
+
+
+class Source(Part):
+    name: Code
+    about: str
+
+
+class Contents(Report):
+    graphs: list[Source] = Field(default_factory=list)
+    samples: list[Source] = Field(default_factory=list)
+    files: list[Code] = Field(default_factory=list)
+
+
+def contents(workspace: Workspace) -> Contents:
+    graphs = [Source(name=name, about=clipped(workspace.source_of(name), 200)) for name in workspace.names()]
+    samples = [Source(name=name, about=sample.description) for name, sample in SAMPLES.items()]
+    files, home = workspace.files.graph_files(_MOST_FILES), workspace.files.roots[0]
+    found = f"{'at least ' * (len(files) >= _MOST_FILES)}{counted(len(files), 'readable file')}"
+    return Contents(
+        summary=f"{counted(len(graphs), 'loaded graph')}, {counted(len(samples), 'sample')}, and {found} under "
+        f"{listed(map(str, workspace.files.roots))}. Give a sample's name or a file to load_graph as its path.",
+        graphs=graphs,
+        samples=samples,
+        files=[str(path.relative_to(home) if path.is_relative_to(home) else path) for path in files],
+    )
