@@ -1,0 +1,74 @@
+"""Questions in plain words.
+
+How often the built-in planner of `query_metapath` finds the intended metapath and anchors, with no language model.
+The questions in `benchmarks/question_sets` are model-labelled. Most are about Hetionet (Himmelstein et al., 2017) and the
+rest about small synthetic graphs, chiefly of payments.
+
+A reply is *right* if it has the intended metapath and anchors, either way round; or, for a question that is ambiguous or
+that the graph cannot answer, if it offers choices or says what is missing. It is *silently wrong* if it runs any other
+query. Otherwise it *asked back*. The targets are at least 90% right and at most 2% silently wrong.
+"""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.labels import Labels
+from graphclue.metapaths.notation import parse
+from graphclue.metapaths.plan import Draft, resolved
+from graphclue.ordering import canonical
+from graphclue.tables import Edges, Nodes, NodeType, Relation
+from graphclue.tasks.query_metapath.asking import from_question
+
+SETS = Path(__file__).with_name("question_sets")
+
+
+def synthetic_graphs() -> dict[str, Graph]:
+    schemas = tomllib.loads((SETS / "schemas.toml").read_text(encoding="utf-8"))
+    return {name: _synthetic(schema["types"], schema["relations"]) for name, schema in schemas.items()}
+
+
+def questions(name: str) -> pd.DataFrame:
+    return pd.read_csv(SETS / f"{name}.tsv", sep="\t", dtype="str", keep_default_na=False, quoting=3)
+
+
+def outcome(graph: Graph, labelled: Any) -> str:
+    try:
+        asked = from_question(graph, labelled.question, None, None)
+    except GraphclueError:
+        asked = None
+    if asked is None or asked.doubt:
+        return "right" if labelled.metapath == "?" else "asked back"
+    if labelled.metapath == "?":
+        return "silently wrong"
+    meant = Draft(parse(graph, labelled.metapath), labelled.source or None, labelled.target or None)
+    return (
+        "right" if asked.plans in ([resolved(graph, meant)], [resolved(graph, meant.reversed())]) else "silently wrong"
+    )
+
+
+def _synthetic(types: Mapping[str, Any], relations: list[list[Any]]) -> Graph:
+    nodes = pd.DataFrame(
+        (code, f"{kind['prefix']}{place + 1}", dict(enumerate(kind.get("names", []))).get(place))
+        for code, kind in enumerate(types.values())
+        for place in range(kind["size"])
+    )
+    kinds = [Relation(name, start, end, directed) for start, name, end, directed in relations]
+    rng, each = np.random.default_rng(0), 40
+
+    def drawn(node_type: str) -> Any:
+        return rng.choice(np.flatnonzero(nodes[0] == list(types).index(node_type)), each).astype(np.int32)
+
+    edges = Edges(
+        np.concatenate([drawn(kind.source_type) for kind in kinds]),
+        np.concatenate([drawn(kind.target_type) for kind in kinds]),
+        np.arange(len(kinds), dtype=np.int16).repeat(each),
+    )
+    table = Nodes(pd.Index(nodes[1], dtype="str"), nodes[0].to_numpy(np.int16), pd.Index(nodes[2], dtype="str"))
+    return canonical(Graph(table, edges, tuple(map(NodeType, types)), tuple(kinds), Labels.none(len(nodes))))

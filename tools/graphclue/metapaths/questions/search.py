@@ -1,0 +1,264 @@
+"""The search for the metapaths that explain a sentence best.
+
+A reading decides which nouns mean the same thing, lines those things up, and puts each verb on the link
+between two of them. Every departure from plain word order has a cost. The cheapest reading is the answer
+if it is alone at its cost and needed no guess.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice, pairwise, product
+from typing import NamedTuple
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.metapaths.plan import Draft
+from graphclue.metapaths.questions.grammar import ASKED, Sentence, Verb
+from graphclue.metapaths.questions.lexicon import lexicon_of
+from graphclue.metapaths.schema import Metapath, Step, steps_from
+
+_DEAREST = 16
+_MOST_WORK = 300_000
+_MOST_TIES = 24
+_DETOUR = 4  # For each type that the path crosses and the question does not name.
+_STRAINED = 4  # A verb that is placed at this cost is a guess.
+
+Route = tuple[Step, ...]
+
+
+class Cost(NamedTuple):
+    points: int = 0
+    guess: bool = False
+
+    def plus(self, points: int, guess: bool = False) -> "Cost":
+        return Cost(self.points + points, self.guess or guess)
+
+
+@dataclass(frozen=True)
+class _Thing:
+    """One place on the path, and the nouns that speak of it."""
+
+    nouns: tuple[int, ...]
+    types: dict[str, int]
+    name: str | None = None
+    shared: int = 0
+
+
+class _Placement(NamedTuple):
+    link: int | None  # None leaves the verb out.
+    forward: bool  # Whether its subject comes first on the path.
+    points: int
+
+
+def readings(graph: Graph, sentences: Sequence[Sentence], slack: int = 0) -> dict[Draft, Cost]:
+    """The cheapest readings and those within `slack` of them, cheapest first."""
+    search = _Search(graph, slack)
+    for sentence in sentences:
+        search.read(sentence)
+    close = [(draft, cost) for draft, cost in search.found.items() if cost.points <= search.bound]
+    return dict(sorted(close, key=lambda item: item[1]))
+
+
+class _Search:
+    def __init__(self, graph: Graph, slack: int) -> None:
+        self.graph, self.slack, self.lexicon = graph, slack, lexicon_of(graph)
+        self.found: dict[Draft, Cost] = {}
+        self.bound, self.work = _DEAREST, 0
+        self.routes = cache(self._routes)
+
+    def read(self, sentence: Sentence) -> None:
+        self.nouns, self.verbs = sentence.nouns, sentence.verbs
+        for things, points in sorted(self._groupings([], 1, sentence.cost), key=lambda found: found[1]):
+            asked = _Thing((ASKED,), dict(self.nouns[ASKED].types), shared=self.nouns[ASKED].shared)
+            for cast in (things, [asked, *things]):
+                for line, ordered in self._lines([], cast, points):
+                    for completed, cost in self._completions(line, Cost(ordered)):
+                        self._type(completed, (), cost)
+
+    def _affordable(self, points: int) -> bool:
+        self.work += 1
+        if self.work > _MOST_WORK:
+            raise GraphclueError("The question is too involved to plan. Shorten it, or give the metapath itself.")
+        return points <= self.bound
+
+    def _groupings(self, things: list[_Thing], index: int, points: int) -> Iterator[tuple[list[_Thing], int]]:
+        """Each noun is a new thing or another word for an earlier one."""
+        if not self._affordable(2 * points - 4):  # More than this is never spent on sameness alone.
+            return
+        if index == len(self.nouns):
+            if sum(thing.name is not None for thing in things) <= 2:
+                yield things, points
+            return
+        noun = self.nouns[index]
+        new = [] if noun.pronoun else [_Thing((index,), dict(noun.types), noun.name, noun.shared)]
+        yield from self._groupings(things + new, index + 1, points + 2 * noun.pronoun)
+        for place, thing in enumerate(things):
+            types = {kind: cost + noun.types[kind] for kind, cost in thing.types.items() if kind in noun.types}
+            if types and not (thing.name and noun.name and thing.name.lower() != noun.name.lower()):
+                merged = _Thing((*thing.nouns, index), types, thing.name or noun.name, max(thing.shared, noun.shared))
+                price = min(noun.same_as[earlier] for earlier in thing.nouns)
+                yield from self._groupings([*things[:place], merged, *things[place + 1 :]], index + 1, points + price)
+
+    def _lines(self, line: list[_Thing], rest: list[_Thing], points: int) -> Iterator[tuple[list[_Thing], int]]:
+        """Orders with named nodes at the ends only. Neighbours on the path pay for each noun between them."""
+        if not rest and line and line[0].nouns <= line[-1].nouns:
+            yield line, points
+        for thing in rest:
+            apart = min(abs(a - b) - 1 for a in line[-1].nouns for b in thing.nouns) if line else 0
+            if not (thing.name and line and len(rest) > 1) and self._affordable(points + apart):
+                yield from self._lines([*line, thing], [other for other in rest if other is not thing], points + apart)
+
+    def _completions(self, line: list[_Thing], cost: Cost) -> Iterator[tuple[list[_Thing], Cost]]:
+        """Price the line's shape. A shared thing at its end may have a second, unnamed sharer."""
+        if len(line) < 2:
+            return
+        first = min(line, key=lambda thing: thing.nouns)
+        if first not in (line[0], line[-1]) and not (line[0].name and line[-1].name):
+            cost = cost.plus(2)  # What is asked for comes first, and belongs at an end.
+        ends = (line[0], line[-1])
+        cost = cost.plus(3 * sum(self.nouns[end.nouns[0]].through and not end.name for end in ends))
+        yield (
+            line,
+            cost.plus(
+                sum(end.shared * (2 if end.shared > 1 else 1) for end in ends), any(end.shared > 1 for end in ends)
+            ),
+        )
+        for order in (line, line[::-1]):
+            if order[-1].shared and not order[-1].name:
+                sharer = _Thing((), dict.fromkeys(order[-2].types, 0))
+                yield [*order, sharer], cost.plus(2)
+
+    def _type(self, line: list[_Thing], types: tuple[str, ...], cost: Cost) -> None:
+        if len(types) == len(line):
+            self._place(line, types, [self._placements(verb, line, types) for verb in self.verbs], [], cost)
+            return
+        for kind, points in line[len(types)].types.items():
+            if (not types or self.routes(types[-1], kind)) and self._affordable(cost.points + points):
+                self._type(line, (*types, kind), cost.plus(points))
+
+    def _placements(self, verb: Verb, line: list[_Thing], types: tuple[str, ...]) -> list[_Placement]:
+        options = [_Placement(None, True, 1)] if verb.optional else []
+        for link, (start, end) in enumerate(pairwise(line)):
+            routes = self.routes(types[link], types[link + 1])
+            if any(_fit(verb, route, True) is not None for route in routes):
+                for forward, subject, other in ((True, start, end), (False, end, start)):
+                    prices = [self._distance(verb, a, b) for a, b in product(subject.nouns, other.nouns)]
+                    if prices and min(prices) <= _STRAINED:
+                        options.append(_Placement(link, forward, min(prices)))
+        return sorted(options, key=lambda option: option.points)
+
+    def _distance(self, verb: Verb, subject: int, other: int) -> int:
+        """The cost of taking these two nouns for the verb's subject and object."""
+        if other in verb.objects:
+            if verb.subject_follows:
+                return verb.objects[other] + (subject < other)
+            return verb.objects[other] + (subject != verb.after)
+        if not other < subject <= verb.after:
+            return 99
+        compound = self.nouns[other].modifier and subject == other + 1
+        return _STRAINED if verb.objects else (subject != verb.after and not verb.stacked) + 2 * compound
+
+    def _place(
+        self,
+        line: list[_Thing],
+        types: tuple[str, ...],
+        options: list[list[_Placement]],
+        placed: list[_Placement],
+        cost: Cost,
+    ) -> None:
+        if not all(options):
+            return
+        if len(placed) < len(options):
+            for option in options[len(placed)]:
+                crowded = 2 * (option.link is not None and any(other.link == option.link for other in placed))
+                if self._affordable(cost.points + option.points + crowded):
+                    further = cost.plus(option.points + crowded, option.points >= _STRAINED)
+                    self._place(line, types, options, [*placed, option], further)
+            return
+        on_link = [
+            [(verb, option.forward) for verb, option in zip(self.verbs, placed, strict=True) if option.link == link]
+            for link in range(len(line) - 1)
+        ]
+        for metapath, total in self._metapaths(line, types, on_link, (), cost):
+            draft = _turned_well(Draft(metapath, line[0].name, line[-1].name))
+            known = draft.reversed() if draft.reversed() in self.found else draft
+            self.found[known] = min(total, self.found.get(known, total))
+            self.bound = min(self.bound, total.points + self.slack)
+
+    def _metapaths(
+        self,
+        line: list[_Thing],
+        types: tuple[str, ...],
+        on_link: list[list[tuple[Verb, bool]]],
+        steps: Route,
+        cost: Cost,
+    ) -> Iterator[tuple[Metapath, Cost]]:
+        """Choose a route for the first link, and go on from there. The two links of a shared thing mirror each other."""
+        if len(line) == 1:
+            yield Metapath(steps), cost
+            return
+        unasked = ASKED in line[0].nouns + line[1].nouns
+        shared = line[1].shared if len(line) > 2 else 0
+        ways = []
+        if shared and types[0] == types[2]:
+            verbs = on_link[0] + [(verb, not forward) for verb, forward in on_link[1]]
+            ways += [(2, route + _back(route), price) for route, price in self._priced(types[0], types[1], verbs)]
+        if (on_link[0] or not unasked) and line[0].nouns and line[1].nouns and (len(line) == 2 or line[2].nouns):
+            ways += [(1, route, price.plus(shared)) for route, price in self._priced(types[0], types[1], on_link[0])]
+        for links, route, price in islice(sorted(ways, key=lambda way: way[2]), _MOST_TIES):
+            if self._affordable(cost.points + price.points):
+                yield from self._metapaths(
+                    line[links:], types[links:], on_link[links:], steps + route, cost.plus(*price)
+                )
+
+    def _priced(self, start: str, end: str, verbs: list[tuple[Verb, bool]]) -> Iterator[tuple[Route, Cost]]:
+        """The routes between two types that all these verbs can mean."""
+        for route in self.routes(start, end):
+            fits = [_fit(verb, route, forward) for verb, forward in verbs]
+            if None in fits:
+                continue
+            points = sum(filter(None, fits)) + _DETOUR * (len(route) - 1)
+            unsaid = [step for step in route if step.relation not in self.lexicon.owning]
+            if len(route) > 1:
+                yield route, Cost(points + 2 * (not verbs), guess=len(unsaid) > 1 or (start == end and len(route) == 2))
+            elif verbs:
+                only_vague = all(verb.vague and fit for (verb, _), fit in zip(verbs, fits, strict=True))
+                yield route, Cost(points, guess=only_vague and start == end and len(self.graph.relations) > 1)
+            elif start == end:
+                yield route, Cost(5, guess=True)
+            else:
+                yield route, Cost(1 if route[0].relation in self.lexicon.usual else 2)
+
+    def _routes(self, start: str, end: str) -> list[Route]:
+        """One or two steps; or three between owners, as when a customer pays a customer through their accounts."""
+        found: list[Route] = []
+        for first in steps_from(self.graph, start):
+            onward = [(first, second) for second in steps_from(self.graph, first.target_type)]
+            found += [(first,), *onward]
+            if first.relation in self.lexicon.owning:
+                found += [(*two, first.reversed()) for two in onward if two[1].target_type == first.target_type]
+        return [route for route in found if route[-1].target_type == end]
+
+
+def _fit(verb: Verb, route: Route, forward: bool) -> int | None:
+    """The cost of the verb meaning a step of the route. Between two types, the wrong way round is only a slip."""
+    costs = []
+    for step in route if forward else _back(route):
+        if step in verb.meanings:
+            costs.append(verb.meanings[step])
+        elif step.source_type != step.target_type and step.reversed() in verb.meanings:
+            costs.append(verb.meanings[step.reversed()] + 1)
+    return min(costs, default=None)
+
+
+def _back(route: Route) -> Route:
+    return Metapath(route).reversed().steps
+
+
+def _turned_well(draft: Draft) -> Draft:
+    """The way round that runs along most relations, and for a symmetric metapath starts at the named node."""
+    other = draft.reversed()
+    if other.metapath == draft.metapath:
+        return other if draft.source is None else draft
+    return max(draft, other, key=lambda way: sum(step.forward for step in way.metapath.steps))

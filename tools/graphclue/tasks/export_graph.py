@@ -1,0 +1,85 @@
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.io.flat_tables import all_edges, all_nodes
+from graphclue.io.graphml_export import write_graphml
+from graphclue.io.ladybug import write_database
+from graphclue.io.neo4j_export import import_command, import_tables, write_import_table
+from graphclue.io.saving import write_table
+from graphclue.replies.report import Code, Report
+from graphclue.tasks._arguments import GraphName
+from graphclue.words import counted, quoted
+from graphclue.workspace import Workspace
+
+Format = Literal["graphml", "parquet", "ladybug", "neo4j"]
+Writer = Callable[[Path], None]
+
+_WHAT = {
+    "graphml": "a GraphML file",
+    "parquet": "two Parquet tables, the edges and then the nodes",
+    "ladybug": 'a Ladybug database. It runs the queries of query_metapath with dialect="ladybug"',
+    "neo4j": "Neo4j import files. Run the command in their folder, with the database stopped and empty",
+}
+
+
+class GraphExport(Report):
+    format: str
+    saved_to: Code
+    files: list[Code] = Field(default_factory=list)
+    command: Code | None = None
+    node_count: int
+    edge_count: int
+
+
+def export_graph(
+    workspace: Workspace,
+    graph: GraphName,
+    format: Format,
+    save_as: Annotated[str, Field(description="A file; for neo4j, a folder")],
+) -> GraphExport:
+    """Save the whole graph for other programs. ladybug is a database file; neo4j is import CSVs."""
+    network = workspace.graph(graph)
+    writers = _writers(network, format, save_as)
+    paths = [workspace.files.writable(name) for name in writers]  # All are checked before any is written.
+    for name, write in writers.items():
+        with workspace.files.writing(name) as scratch:
+            write(scratch)
+
+    notes = []
+    if format in ("graphml", "parquet") and len({relation.directed for relation in network.relations}) > 1:
+        notes.append("The format does not record which relations are undirected; their edges are listed one way.")
+    size = f"{counted(network.node_count, 'node')} and {counted(network.edge_count, 'edge')}"
+    return GraphExport(
+        summary=f"Saved {size} as {_WHAT[format]}.",
+        format=format,
+        saved_to=str(paths[0] if save_as in writers else paths[0].parent),
+        files=[str(path) for path in paths[:20]] if len(paths) > 1 else [],
+        command=import_command([path.name for path in paths]) if format == "neo4j" else None,
+        node_count=network.node_count,
+        edge_count=network.edge_count,
+        notes=notes,
+    )
+
+
+def _writers(graph: Graph, format: Format, save_as: str) -> dict[str, Writer]:
+    """The name of each file to write, and how to write it."""
+    if format == "ladybug":
+        return {save_as: partial(write_database, graph)}
+    if format == "neo4j":
+        return {f"{save_as}/{name}": partial(write_import_table, table) for name, table in import_tables(graph).items()}
+    suffix = Path(save_as).suffix.lower()
+    if format == "graphml":
+        return {save_as: partial(write_graphml, graph)}
+    if suffix not in (".parquet", ""):
+        raise GraphclueError(f"save_as must end in .parquet or name a folder, and {quoted(save_as)} does neither.")
+    if suffix:
+        edges, nodes = save_as, f"{save_as[: -len(suffix)]}.nodes.parquet"
+    else:
+        edges, nodes = f"{save_as}/edges.parquet", f"{save_as}/nodes.parquet"
+    return {edges: partial(write_table, all_edges(graph)), nodes: partial(write_table, all_nodes(graph))}

@@ -1,0 +1,63 @@
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from graphclue.errors import GraphclueError
+from graphclue.io.database_names import Dialect
+from graphclue.metapaths.weights import DAMPING
+from graphclue.tasks._arguments import MOST_ROWS_SHOWN, GraphName, Limit, Offset, SaveAs, Text
+from graphclue.tasks.query_metapath import answering, asking
+from graphclue.tasks.query_metapath.report import MetapathAnswer
+from graphclue.workspace import Workspace
+
+_LIMIT = 10
+
+
+def _with_commas(value: Any) -> Any:
+    return ",".join(map(str, value)) if isinstance(value, list) else value
+
+
+Metapaths = Annotated[
+    str | None,
+    BeforeValidator(_with_commas),
+    Field(description="CbGaD or Compound-binds-Gene-associates-Disease; several with commas"),
+]
+
+
+def query_metapath(
+    workspace: Workspace,
+    graph: GraphName,
+    question: Annotated[str | None, Field(description="In plain words, instead of metapath")] = None,
+    metapath: Metapaths = None,
+    source: Text | None = None,
+    target: Text | None = None,
+    damping: float = DAMPING,
+    dialect: Dialect = "neo4j",
+    execute: Annotated[bool, Field(description="Also run the Cypher")] = False,
+    limit: Limit = _LIMIT,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> MetapathAnswer:
+    """Path counts, DWPC, example paths and Cypher for a typed path."""
+    network = workspace.graph(graph)
+    if question and not metapath:
+        asked = asking.from_question(network, question, source or None, target or None)
+    elif metapath and not question:
+        asked = asking.from_notation(network, metapath, source or None, target or None)
+    else:
+        raise GraphclueError("Give either question or metapath. describe_graph lists the types and relations.")
+
+    # What the question states counts where the argument was left at its default.
+    if damping == DAMPING and asked.damping is not None:
+        damping = asked.damping
+    if limit == _LIMIT and asked.limit:
+        limit = min(max(asked.limit, 1), MOST_ROWS_SHOWN)
+    if not 0 <= damping <= 1:
+        raise GraphclueError(f"The damping must be from 0 (count every path alike) to 1, and {damping:g} is not.")
+
+    if asked.doubt:
+        reply = answering.offer(workspace, network, asked.plans, asked.doubt)
+    else:
+        options = answering.Options(damping, dialect, execute, limit, offset, save_as)
+        reply = answering.answer(workspace, network, asked.plans, options)
+    return reply.model_copy(update={"planner": asked.planner, "notes": asked.notes + reply.notes})

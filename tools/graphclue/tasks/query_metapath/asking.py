@@ -1,0 +1,108 @@
+"""From the caller's arguments to plans, or to choices between them."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.llm import Endpoint
+from graphclue.lookup import UnresolvedNode, resolve_node
+from graphclue.metapaths.notation import parse, written
+from graphclue.metapaths.plan import Draft, Plan, resolved
+from graphclue.metapaths.questions import builtin
+from graphclue.metapaths.questions.understanding import Understanding
+from graphclue.metapaths.schema import Metapath
+from graphclue.words import quoted
+
+LONGEST_QUESTION = 1000
+MOST_METAPATHS = 100
+MOST_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class Asked:
+    plans: list[Plan]
+    doubt: str | None = None  # If set, the plans are choices.
+    damping: float | None = None
+    limit: int | None = None
+    planner: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def from_notation(graph: Graph, text: str, source: str | None, target: str | None) -> Asked:
+    return Asked([resolved(graph, Draft(metapath, source, target)) for metapath in _metapaths(graph, text)])
+
+
+def from_question(graph: Graph, question: str, source: str | None, target: str | None) -> Asked:
+    if len(question) > LONGEST_QUESTION:
+        raise GraphclueError(f"The question is longer than {LONGEST_QUESTION:,} characters. Ask it in one sentence.")
+    understanding, planner, notes = _understood(graph, question)
+    doubt, plans = understanding.doubt, []
+    for draft in understanding.drafts:
+        try:
+            plans.append(_anchored(graph, resolved(graph, draft), source, target))
+        except UnresolvedNode as error:
+            if not error.choices:
+                raise
+            doubt = doubt or "A name in the question fits no single node."
+            plans += _candidates(graph, draft)
+    plans = list(dict.fromkeys(plans))[: MOST_CHOICES if doubt else MOST_METAPATHS]
+    return Asked(plans, doubt, understanding.damping, understanding.limit, planner, notes)
+
+
+def _metapaths(graph: Graph, text: str) -> list[Metapath]:
+    """A type's name may hold a comma, so the whole text is tried first."""
+    with suppress(GraphclueError):
+        return [parse(graph, text)]
+    parts = list(dict.fromkeys(part.strip() for part in text.split(",") if part.strip())) or [text]
+    if len(parts) > MOST_METAPATHS:
+        raise GraphclueError(f"The limit is {MOST_METAPATHS} metapaths in a call. For more, use export_features.")
+    return list(dict.fromkeys(parse(graph, part) for part in parts))
+
+
+def _understood(graph: Graph, question: str) -> tuple[Understanding, str, list[str]]:
+    """With the name of the planner that answered, and a note if that was the second choice."""
+    endpoint = Endpoint()
+    if not endpoint.model:
+        return builtin.understand(graph, question), "built-in", []
+    from graphclue.metapaths.questions import llm_planner  # Brings in openai, which is slow to import.
+
+    try:
+        return llm_planner.understand(graph, question, endpoint), "LLM", []
+    except llm_planner.PlannerFailed as failure:
+        note = f"The LLM planner {failure}, so the built-in planner was used."
+    try:
+        return builtin.understand(graph, question), "built-in", [note]
+    except GraphclueError as error:
+        raise GraphclueError(f"{error} {note}") from None
+
+
+def _anchored(graph: Graph, plan: Plan, source: str | None, target: str | None) -> Plan:
+    """Add the `source` and `target` arguments to a question's plan, turning it round if only then they fit."""
+    failure = None
+    for way in (plan, Plan(plan.metapath.reversed(), plan.target, plan.source)):
+        try:
+            given = resolved(graph, Draft(way.metapath, source, target))
+        except UnresolvedNode as error:
+            failure = failure or GraphclueError(str(error))
+            continue
+        ends = {end: node for end in ("source", "target") if (node := getattr(given, end)) is not None}
+        if all(getattr(way, end) in (None, node) for end, node in ends.items()):
+            return replace(way, **ends)
+    raise failure or GraphclueError(
+        f"The question names other nodes for {quoted(written(graph, plan.metapath))} than source and target do. "
+        "Name each node once."
+    )
+
+
+def _candidates(graph: Graph, draft: Draft) -> list[Plan]:
+    def nodes(text: str | None, node_type: str) -> list[int | None]:
+        try:
+            return [None if text is None else resolve_node(graph, text, [node_type])]
+        except UnresolvedNode as error:
+            return [*error.choices]
+
+    path = draft.metapath
+    ends = product(nodes(draft.source, path.source_type), nodes(draft.target, path.target_type))
+    return [Plan(path, source, target) for source, target in ends]
