@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from graphclue.cluster import on_cluster
 from graphclue.settings import settings
 
 Shared = TypeVar("Shared")
@@ -75,7 +77,11 @@ def map_chunks(
     writing into `shared`, so that it can run in another process.
     """
     checkpoint(stage, 0, len(chunks))
-    if len(chunks) <= 1 or settings().threads == 1 or _inside_chunk.get():
+    address, alone = settings().dask_address, len(chunks) <= 1 or _inside_chunk.get()
+    results: Iterator[Result]
+    if address and not alone:
+        results = on_cluster(address, partial(_run_chunk, function), shared, chunks, checkpoint)
+    elif alone or settings().threads == 1:
         results = (function(shared, chunk) for chunk in chunks)
     else:
         results = _on_threads(function, shared, chunks)
@@ -84,18 +90,19 @@ def map_chunks(
         yield result
 
 
-def _on_threads(function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]) -> Any:
-    def run(chunk: Chunk) -> Result:
-        _inside_chunk.set(True)
-        checkpoint()
-        return function(shared, chunk)
+def _run_chunk(function: Callable[[Shared, Chunk], Result], shared: Shared, chunk: Chunk) -> Result:
+    checkpoint()
+    _inside_chunk.set(True)
+    return function(shared, chunk)
 
+
+def _on_threads(function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]) -> Iterator[Result]:
     threads = settings().threads
     # A pool per call, so that a light call never queues behind a heavy one.
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for chunk in chunks:
-            running.append(pool.submit(copy_context().run, run, chunk))
+            running.append(pool.submit(copy_context().run, _run_chunk, function, shared, chunk))
             if len(running) > 3 * threads:  # Bounds the results that wait in memory.
                 yield running.popleft().result()
         while running:

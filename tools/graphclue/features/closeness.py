@@ -31,7 +31,8 @@ def _tallies(graph: Graph, search: Search) -> Floats:
 
     def build() -> Floats:
         sources = search.sources(graph)
-        return (from_sources(sources.every) + sources.weight * from_sources(sources.sampled)).T
+        tallies = from_sources(sources.every)
+        return (tallies + sources.weight * from_sources(sources.sampled) if len(sources.sampled) else tallies).T
 
     return graph.cached(("distance tallies", search), build)
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 
 from graphclue.errors import GraphclueError
 from graphclue.features.definition import Feature, Option, positive
 from graphclue.features.degrees import busiest_neighbours
+from graphclue.features.random_walk import walk_sums
 from graphclue.features.traversal.sources import components
 from graphclue.graph import Graph
 from graphclue.tables import Floats
@@ -83,13 +83,12 @@ def _unconverged(graph: Graph) -> str | None:
 def _katz(graph: Graph, decay: float | None = None) -> Floats:
     matrix, radius = graph.adjacency(), spectral_radius(graph)
     decay = decay or 0.5 / max(radius, 1)
-    if decay * radius >= 1 - 1e-9:
+    if decay * radius >= 1 - 1e-6:
         raise GraphclueError(
             f"Katz centrality diverges with a decay of {decay:g}: on this graph it must be below {1 / radius:.6g}, "
             "which is 1 / the spectral radius. Ask for katz alone to get half of that."
         )
-    system = LinearOperator(matrix.shape, lambda vector: vector - decay * (matrix @ vector), dtype=float)
-    scores, _ = cg(system, np.ones(graph.node_count), rtol=_TOLERANCE, callback=lambda _: checkpoint())
+    scores = walk_sums(matrix, decay, radius)
     return scores / _norm(scores)
 
 

@@ -12,6 +12,7 @@ from graphclue.features.definition import Evidence, Family, Feature
 from graphclue.features.degrees import busiest_first
 from graphclue.graph import Graph
 from graphclue.labels import FRAUD, LEGIT
+from graphclue.settings import settings
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import listed
 from graphclue.work import map_chunks
@@ -19,8 +20,7 @@ from graphclue.work import map_chunks
 Counts = NDArray[np.int64]
 Corners = Callable[[int, NDArray[np.int8]], Mask]
 
-_EDGES_PER_CHUNK = 40_000
-_MOST_CHUNKS = 16
+_FEWEST_EDGES, _MOST_EDGES = 40_000, 1_000_000  # In a chunk.
 _NEIGHBOURS_SEARCHED = 40
 _MARK = 40  # A slot holds a running count below this bit, and whether its node is a counted corner above it.
 
@@ -59,7 +59,8 @@ def _count(graph: Graph, members: Mask) -> Counts:
         return starts, higher
 
     starts, higher = graph.cached("oriented by degree", orient)
-    chunk_count = min(len(higher) // _EDGES_PER_CHUNK + 1, _MOST_CHUNKS)
+    # Counts are exact however they are cut, and every chunk costs a pass over the nodes, so there are few.
+    chunk_count = max(min(len(higher) // _FEWEST_EDGES + 1, settings().threads), len(higher) // _MOST_EDGES)
     cuts = np.searchsorted(starts, np.linspace(0, starts[-1], chunk_count + 1).astype(np.uint32)).tolist()
     oriented = _Oriented(starts, higher, members.view(np.uint8))
     parts = map_chunks(_count_chunk, oriented, list(map(slice, cuts, cuts[1:])), "counting triangles")
