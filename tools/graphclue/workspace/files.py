@@ -3,13 +3,18 @@
 import glob
 import hashlib
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from graphclue.atomic import replacing
 from graphclue.errors import GraphclueError, nearest
+from graphclue.io.reading import is_readable
 from graphclue.words import listed, quoted
+
+MOST_FOLDERS_WALKED = 300
+_NEVER_DATA = ("node_modules", "__pycache__", "site-packages", "venv")
 
 
 class Files:
@@ -27,7 +32,7 @@ class Files:
         for path in candidates:
             if os.path.isfile(path) or os.path.isdir(path):
                 return path
-        siblings = os.listdir(parent) if os.path.isdir(parent := candidates[0].parent) and self.allows(parent) else []
+        siblings = self._entries(parent) if self.allows(parent := candidates[0].parent) else []
         close = nearest(candidates[0].name, sorted(siblings))
         hint = f" Did you mean {listed(map(quoted, close), last='or')}?" if close else ""
         raise GraphclueError(f"There is no file {quoted(text)}.{hint} {self._where()}")
@@ -36,10 +41,53 @@ class Files:
         """The file or folder of that name, or else the files that match it as a glob."""
         for root in self._bases(pattern):
             if not os.path.exists(self._inside(root, pattern)):
-                found = glob.glob(os.path.expanduser(pattern), root_dir=root)
+                found = glob.glob(os.path.expanduser(pattern), root_dir=root, recursive=True)
                 if found:
                     return [self.readable(str(root / name)) for name in sorted(found)]
         return [self.readable(pattern)]
+
+    def anchored(self, pattern: str) -> str:
+        """The same file, folder or glob as an absolute path. Links stay, so that a retargeted one is noticed."""
+        for root in self._bases(pattern):
+            text = os.path.expanduser(pattern)
+            if os.path.exists(self._inside(root, pattern)):
+                return str(root / text)
+            if next(glob.iglob(text, root_dir=root, recursive=True), None):
+                return str(Path(glob.escape(str(root))) / text)
+        return str(self.readable(pattern))
+
+    def expanded(self, pattern: str) -> list[Path]:
+        """The file of that name, or the readable files in the folder or glob, less any results saved among them."""
+        found = self.matching(pattern)
+        if len(found) == 1 and found[0].is_dir():
+            names = [name for name in sorted(self._entries(found[0])) if is_readable(name)]
+            found = [self.readable(str(found[0] / name)) for name in names]
+        found = [path for path in found if path.is_file()]
+        if not found:
+            raise GraphclueError(f"{quoted(pattern)} holds no file that can be read. Give the path of a file.")
+        return found if len(found) == 1 else [path for path in found if not self._is_ours(path)] or found
+
+    def graph_files(self, most: int = 200) -> list[Path]:
+        """Readable files under the roots, the shallowest first, from a walk of bounded length."""
+        found: list[Path] = []
+        folders = deque(dict.fromkeys(self.roots))
+        for _ in range(MOST_FOLDERS_WALKED):
+            if not folders or len(found) >= most:
+                break
+            folder = folders.popleft()
+            for path in (folder / name for name in sorted(self._entries(folder)) if not name.startswith(".")):
+                if os.path.isdir(path) and not os.path.islink(path) and path.name not in _NEVER_DATA:
+                    folders.extend([path] if self.allows(path) else [])
+                elif is_readable(path.name) and os.path.isfile(path) and self.allows(path.resolve()):
+                    found.append(path)
+        return list(dict.fromkeys(found))[:most]
+
+    @staticmethod
+    def _entries(folder: Path) -> list[str]:
+        try:
+            return os.listdir(folder)
+        except OSError:
+            return []
 
     def allows(self, resolved: Path) -> bool:
         if not self._confined:

@@ -1,0 +1,101 @@
+"""What the readers of graph formats share: lists of nodes and edges into a Source."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphclue.errors import GraphclueError
+from graphclue.io.source import Source, Table, spelled
+
+# A few bytes can declare any number of nodes.
+MOST_DECLARED_NODES = 5_000_000
+_NODE_ROLES = {"id": "id", "type": "node type"}
+_EDGE_ROLES = {
+    "source": "source",
+    "target": "target",
+    "source_type": "source type",
+    "target_type": "target type",
+    "relation": "edge relation",
+    "direction": "edge direction",
+}
+
+
+@dataclass
+class Document:
+    name: str
+    directed: bool | None = None
+    nodes: list[dict[str, Any]] = field(default_factory=list)
+    edges: list[dict[str, Any]] = field(default_factory=list)
+
+    def add_node(self, node: Any, attributes: Mapping[Any, Any], kind: Any = None) -> None:
+        self.nodes.append(_record({"id": node, "node type": kind}, attributes))
+
+    def add_edge(
+        self,
+        source: Any,
+        target: Any,
+        attributes: Mapping[Any, Any],
+        relation: Any = None,
+        directed: bool | None = None,
+        types: tuple[Any, Any] = (None, None),
+    ) -> None:
+        way = None if directed is None else "directed" if directed else "undirected"
+        fixed = (source, target, *types, relation, way)
+        self.edges.append(_record(dict(zip(_EDGE_ROLES.values(), fixed, strict=True)), attributes))
+
+    def use_as_ids(self, attribute: str) -> None:
+        """Where the file numbers its nodes and labels each differently, the labels are what people call them."""
+        labels = {node.get("id"): spelled(node.get(attribute)) for node in self.nodes}
+        if all(labels.values()) and len(set(labels.values())) == len(self.nodes):
+            for node in self.nodes:
+                node["id"] = node.pop(attribute)
+            for edge in self.edges:
+                edge.update({end: labels.get(edge.get(end), edge.get(end)) for end in ("source", "target")})
+
+    def source(self) -> Source:
+        if not self.nodes and not self.edges:
+            raise GraphclueError(f"{self.name} has no nodes and no edges.")
+        return Source(
+            edges=_tables(f"the edges of {self.name}", self.edges, _EDGE_ROLES, ["source", "target"], self.directed),
+            nodes=_tables(f"the nodes of {self.name}", self.nodes, _NODE_ROLES, ["id"], None),
+        )
+
+
+def _record(fixed: dict[str, Any], attributes: Mapping[Any, Any]) -> dict[str, Any]:
+    record = {key: value for key, value in fixed.items() if value is not None}
+    for key, value in attributes.items():
+        if key not in fixed:
+            record[str(key)] = value
+        elif spelled(value) != spelled(fixed[key]):
+            record[f"{key} attribute"] = value
+    return record
+
+
+def _tables(
+    name: str, records: list[dict[str, Any]], roles: dict[str, str], required: list[str], directed: bool | None
+) -> list[Table]:
+    if not records:
+        return []
+    records[0] = dict.fromkeys(required) | records[0]
+    columns = {key for record in records for key in record}
+    present = {role: column for role, column in roles.items() if column in columns}
+    return [Table.of(name, records, roles=present, directed=directed)]
+
+
+def check_declared(name: str, count: int) -> None:
+    if count > MOST_DECLARED_NODES:
+        raise GraphclueError(
+            f"{name} declares {count:,} nodes, and the limit for this format is {MOST_DECLARED_NODES:,}. "
+            "Save it as an edge list."
+        )
+
+
+def from_networkx(name: str, network: Any) -> Document:
+    document = Document(name, network.is_directed())
+    if len({spelled(node) for node in network}) < len(network):
+        raise GraphclueError(f'{name} has nodes that are the same as text, such as 1 and "1". Relabel them.')
+    for node, attributes in network.nodes(data=True):
+        document.add_node(node, attributes)
+    for source, target, attributes in network.edges(data=True):
+        document.add_edge(source, target, attributes)
+    return document

@@ -1,0 +1,62 @@
+"""Hetnets as hetnetpy writes them: one JSON document, or a metagraph beside tables of nodes and edges."""
+
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from graphclue.errors import GraphclueError
+from graphclue.io.cells import BLANK, distinct, examples, positions
+from graphclue.io.formats.documents import Document
+from graphclue.io.source import Source, Table
+from graphclue.tables import NodeType, Relation
+
+_HETIONET_TYPES = {"A", "BP", "CC", "C", "D", "G", "MF", "PW", "PC", "SE", "S"}
+
+
+def read_hetnet(name: str, whole: dict[str, Any]) -> Source:
+    short = whole.get("kind_to_abbrev", {})
+    types = tuple(NodeType(str(kind), _text(short.get(kind))) for kind in whole["metanode_kinds"])
+    relations = []
+    for source, target, verb, way in whole["metaedge_tuples"]:
+        ends = (target, source) if way == "backward" else (source, target)
+        relations.append(Relation(str(verb), str(ends[0]), str(ends[1]), way != "both", _text(short.get(verb))))
+    is_hetionet = {kind.abbreviation for kind in types} == _HETIONET_TYPES
+    schema = Source(types=types, relations=tuple(relations), origin={"dataset": "hetionet"} if is_hetionet else {})
+    if "nodes" not in whole:
+        return schema
+
+    # Ids are written as in hetnetpy's tables, so that both forms give the same graph.
+    document = Document(name)
+    for node in whole["nodes"]:
+        document.add_node(f"{node['kind']}::{node['identifier']}", {"name": node.get("name")}, node["kind"])
+    declared = {(kind.source_type, kind.name, kind.target_type) for kind in relations}
+    for edge in whole["edges"]:
+        source, target = edge["source_id"], edge["target_id"]
+        if edge.get("direction") == "backward" or (source[0], edge["kind"], target[0]) not in declared:
+            source, target = target, source
+        ends = (f"{kind}::{identifier}" for kind, identifier in (source, target))
+        document.add_edge(next(ends), next(ends), {}, edge["kind"])
+    note = f"{name}: the data fields of nodes and edges (sources, licences and scores) were not read."
+    return schema + document.source() + Source(notes=[note])
+
+
+def _text(value: Any) -> str | None:
+    return None if value is None else str(value)
+
+
+def with_verbs(table: Table, schema: Source) -> Table:
+    """A table of source, metaedge and target, with each abbreviation such as CbG replaced by its verb."""
+    short = {kind.name: kind.abbreviation for kind in schema.types}
+    spellings = [
+        f"{short.get(kind.source_type)}{kind.abbreviation}{'>' * kind.directed}{short.get(kind.target_type)}"
+        for kind in schema.relations
+    ]
+    codes, written = distinct(table["metaedge"])
+    if ((found := positions(written, pa.array(spellings, pa.string()))) == BLANK).any():
+        raise GraphclueError(
+            f"{table.name} has metaedges that its metagraph lacks: {examples(written.filter(found < 0))}."
+        )
+    verbs = pa.array([kind.name for kind in schema.relations], pa.string()).take(found)
+    column = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes == BLANK), verbs)
+    return replace(table, cells=table.cells.set_column(table.columns.index("metaedge"), "metaedge", column))

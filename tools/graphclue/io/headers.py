@@ -1,0 +1,137 @@
+"""What a column's name says, and which of a file's first rows holds the names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from graphclue_prompts import vocabulary
+
+Row = Sequence[str]
+MOST_TITLE_ROWS = 30
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_FIGURE = re.compile(r"[-+(]?\W?\d[\d\s.,:/TZeE+-]*\W{0,2}")
+
+
+@cache
+def known(*groups: str) -> frozenset[str]:
+    """The words in these groups of the vocabulary; "values.fraud" is a group within a group."""
+    return frozenset(word for group in groups for word in _flat(group_of(group)))
+
+
+def group_of(name: str) -> Any:
+    outer, _, inner = name.partition(".")
+    return vocabulary("columns")[outer][inner] if inner else vocabulary("columns")[outer]
+
+
+def _flat(items: Any) -> Iterator[str]:
+    for item in items:
+        yield from [item] if isinstance(item, str) else _flat(item)
+
+
+@cache
+def _header_words() -> frozenset[str]:
+    return known(*(name for name, group in vocabulary("columns").items() if isinstance(group, list)))
+
+
+def squashed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+@lru_cache(maxsize=50_000)
+def words_of(header: str) -> tuple[str, ...]:
+    """ "From Account", "fromAccount" and "FROMACCOUNT" are all (from, account)."""
+    plain = "".join(
+        letter for letter in unicodedata.normalize("NFKD", header[:100]) if not unicodedata.combining(letter)
+    )
+    return tuple(part for word in _WORD.findall(plain) for part in _parted(word.lower()) or [word.lower()])
+
+
+def _parted(word: str, most: int = 3) -> list[str]:
+    if word in _header_words():
+        return [word]
+    for cut in range(len(word) - 2, 1, -1) if most > 1 else ():
+        if word[:cut] in _header_words() and (rest := _parted(word[cut:], most - 1)):
+            return [word[:cut], *rest]
+    return []
+
+
+def noun_of(header: str) -> str:
+    """What the column's ids are ids of: "account" for from_account_no, and nothing for sender or id."""
+    vague = known(
+        "directed_sides", "plain_sides", "others", "identifier", "name", "filler", "fraud_column", "reference"
+    )
+    words = [word for word in words_of(header) if word not in vague and not word.isdigit()]
+    return "_".join({"acct": "account", "acc": "account", "cust": "customer"}.get(word, word) for word in words)
+
+
+def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str] = ()) -> tuple[int, bool]:
+    """The row where the table starts, below any titles, and whether that row is a header.
+
+    `named` holds the column names that the caller has given, which settle it if a row has them.
+    """
+    rows = [[cell.strip() for cell in row] for row in rows]
+    top = rows[:MOST_TITLE_ROWS]
+    wanted = {squashed(name) for name in named if not name.isdigit()} - {""}
+    for index, row in enumerate(top):
+        if header is not False and (_heads_matrix(rows[index:]) or (wanted and wanted <= set(map(squashed, row)))):
+            return index, True
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    wide = [index for index, count in enumerate(filled) if count > usual // 2 and not _is_remark(rows[index])]
+    first = wide[0] if wide else 0
+    if header is False:
+        return first, False
+    scores = [sum(map(_is_header_like, row)) for row in rows]
+    best = max((index for index in wide if index < len(top)), key=scores.__getitem__, default=first)
+    if best != first and scores[best] >= min(2, usual) and _is_header(rows[best], rows[best + 1 :]):
+        return best, True
+    # A list of names has no header to look for, so only its blank lines set a title apart.
+    return first, header or _is_header(rows[first], rows[first + 1 :])
+
+
+def _is_remark(row: Row) -> bool:
+    return bool(row) and row[0].endswith(":")  # As in "Account:, 12345" above a statement.
+
+
+def _is_header_like(cell: str) -> bool:
+    words = words_of(cell)
+    if _FIGURE.fullmatch(cell) or any(word.isdigit() and len(word) > 1 for word in words):
+        return False
+    return 2 * sum(len(word) > 1 and word in _header_words() for word in words) >= max(1, len(words) - 1)
+
+
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    below = [other for other in below if any(other) and other != row]
+    cells = [cell for cell in row if cell]
+    score = sum(map(_is_header_like, row))
+    if not score and any(_FIGURE.fullmatch(cell) for cell in cells):
+        return False
+    for index, cell in enumerate(row):
+        column = [other[index] for other in below if index < len(other) and other[index]]
+        if cell and column and not _FIGURE.fullmatch(cell) and _stands_out(cell, column, trusted=score > 0):
+            seen = {value for other in below for value in other}
+            return score > 0 or not seen.intersection(cells)
+    typical = sorted(sum(map(_is_header_like, other)) for other in below)[len(below) // 2] if below else 0
+    recurs = any(cell in other for other in below for cell in cells if not _FIGURE.fullmatch(cell))
+    return 2 * score >= len(cells) and score > typical and (score == len(cells) > 1 or not recurs)
+
+
+def _stands_out(cell: str, column: Sequence[str], trusted: bool) -> bool:
+    """Whether the cell is a word above figures, or above codes such as a17."""
+    if cell.lower() in known("values.missing"):
+        return False
+    if sum(bool(_FIGURE.fullmatch(value)) for value in column) > 0.8 * len(column):
+        return trusted or not re.search(r"\d\d", cell)
+    coded = all(any(map(str.isdigit, value)) for value in column)
+    return coded and not any(map(str.isdigit, cell)) and _is_header_like(cell)
+
+
+def _heads_matrix(rows: Sequence[Row]) -> bool:
+    across, down = list(rows[0][1:]), [row[0] for row in rows[1:] if any(row)]
+    if len(across) < 2 or not down or across[: len(down)] != down or len(set(across)) < len(across):
+        return False
+    return not _FIGURE.fullmatch(rows[0][0]) and all(not cell or _FIGURE.fullmatch(cell) for cell in rows[1][1:])

@@ -1,0 +1,155 @@
+"""The ways in: requests with their files, and graphs that are already in memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from graphclue.errors import GraphclueError, unknown
+from graphclue.graph import Graph
+from graphclue.io import hetionet, layouts
+from graphclue.io.building import Builder, Loaded
+from graphclue.io.delimited import read_grid
+from graphclue.io.formats.documents import from_networkx
+from graphclue.io.reading import read_files
+from graphclue.io.request import Request
+from graphclue.io.samples import SAMPLES
+from graphclue.io.source import Source, Table
+from graphclue.io.unpacking import unpacked
+
+__all__ = ["Loaded", "Part", "graph_from", "is_built_in", "load", "sample_descriptions"]
+
+NEO4J = "neo4j"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A request, with the files that its paths stand for. A sample has no `files`."""
+
+    request: Request
+    files: Sequence[Path] = ()
+    node_files: Sequence[Path] = ()
+    label_files: Sequence[Path] = ()
+    is_folder: bool = False
+
+
+def sample_descriptions() -> dict[str, str]:
+    return {name: sample.description for name, sample in SAMPLES.items()} | {"hetionet": hetionet.DESCRIPTION}
+
+
+def is_built_in(path: str) -> bool:
+    return path.partition(":")[0] in SAMPLES or path in ("hetionet", NEO4J)
+
+
+def load(parts: Sequence[Part], downloads: Path) -> Loaded:
+    requests = [part.request for part in parts]
+    if requests == [Request(path=requests[0].path)] and (sample := _sample(parts[0])):
+        return Loaded(sample)
+    builder = Builder(_whole(requests))
+    for part in parts:
+        request = part.request
+        if sample := _sample(part):
+            # Added by itself, so that the caller's labels join the sample's rather than replace them.
+            own = request.model_dump(include={"directed", "ignore_columns"})
+            builder.add(unpacked(str(request.path), sample), Request(**own))
+            builder.add(_lists(part, Source()), request.model_copy(update={"ignore_columns": None}))
+        else:
+            builder.add(_lists(part, _edges(part, downloads)), request)
+    return builder.build()
+
+
+def _whole(requests: Sequence[Request]) -> Request:
+    return Request(
+        link_by=[column for request in requests for column in request.link_by or ()],
+        as_of=next(filter(None, (request.as_of for request in reversed(requests))), None),
+        since=next(filter(None, (request.since for request in reversed(requests))), None),
+    )
+
+
+def _sample(part: Part) -> Graph | None:
+    name, colon, setting = (part.request.path or "").partition(":")
+    return SAMPLES[name].build(setting if colon else None) if name in SAMPLES and not part.files else None
+
+
+def _edges(part: Part, downloads: Path) -> Source:
+    request = part.request
+    if part.files:
+        return read_files(part.files, request, "edges", part.is_folder)
+    if request.path == NEO4J:
+        return import_module("graphclue.io.neo4j").read()
+    if request.path == "hetionet":
+        return read_files(hetionet.download(downloads), request, "edges") + Source(notes=[hetionet.NOTICE])
+    if request.edges is None:
+        return Source()
+    named = [text for text in (request.source_column, request.target_column) if text]
+    return Source([read_grid("the inline edges", request.edges, request.header, named)])
+
+
+def _lists(part: Part, source: Source) -> Source:
+    """With the files of nodes and labels. Those named by the caller replace any that a folder happens to hold."""
+    if part.node_files:
+        source = replace(source, nodes=[]) if part.is_folder else source
+        source += read_files(part.node_files, part.request, "nodes")
+    if part.label_files:
+        source = replace(source, labels=[]) + read_files(part.label_files, part.request, "labels")
+    return source
+
+
+def graph_from(edges: Any, nodes: pd.DataFrame | None = None, labels: Any = None, **options: Any) -> Loaded:
+    """`edges` is a DataFrame, a networkx graph or a list of rows, and `options` are load_graph's.
+
+    `labels` is a DataFrame, a Series or dict from id to label, or a list of the fraudsters' ids.
+    """
+    request = _request(options)
+    if isinstance(edges, pd.DataFrame):
+        table = _frame("the edges", edges)
+        source = layouts.recognised(table, request) or Source([table])
+    elif hasattr(edges, "is_directed"):
+        source = from_networkx("the networkx graph", edges).source()
+    else:
+        source = Source([read_grid("the edges", list(edges), request.header)])
+    if nodes is not None:
+        source.nodes.append(_frame("the nodes", nodes))
+    if isinstance(labels, Mapping | pd.Series):
+        labels = pd.Series(labels).rename("label").rename_axis("id").reset_index()
+    elif labels is not None and not isinstance(labels, pd.DataFrame):
+        labels = pd.DataFrame({"id": list(labels)})
+    if labels is not None:
+        source.labels.append(_frame("the labels", labels))
+    builder = Builder(request)
+    builder.add(source, request)
+    return builder.build()
+
+
+def _request(options: Mapping[str, Any]) -> Request:
+    valid = [name for name in Request.model_fields if name != "edges" and not name.endswith("path")]
+    for name in options:
+        if name not in valid:
+            raise unknown("option", name, valid)
+    given = {name: value for name, value in options.items() if value is not None}
+    lists = {
+        name: [value] if isinstance(value, str) else list(value)
+        for name, value in given.items()
+        if name in ("fraud", "link_by", "ignore_columns")
+    }
+    lists = {name: [str(item) for item in items] for name, items in lists.items()}
+    texts = {name: str(value) for name, value in given.items() if name in ("as_of", "since", "fraud_value")}
+    try:
+        return Request(**(given | lists | texts))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise GraphclueError(f"{problem['loc'][0]} cannot be {problem['input']!r}: {problem['msg']}.") from None
+
+
+def _frame(name: str, frame: pd.DataFrame) -> Table:
+    """An index that has a name, or text in it, is a column."""
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        unnamed = not any(frame.index.names) and frame.index.nlevels == 1
+        frame = (frame.rename_axis("id") if unnamed else frame).reset_index(allow_duplicates=True)
+    if headed := not isinstance(frame.columns, pd.RangeIndex) and list(frame.columns) != list(range(frame.shape[1])):
+        return Table.of(name, frame)
+    return Table.of(name, frame.set_axis(range(1, frame.shape[1] + 1), axis=1), headed=headed)

@@ -1,0 +1,122 @@
+"""Tables with a row for each node: node files and label files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from graphclue.graph import Graph
+from graphclue.io.cells import BLANK, Codes, Column, as_text, examples, flags, picked, stacked
+from graphclue.io.edge_rows import attribute_columns, read_times
+from graphclue.io.headers import known, noun_of, words_of
+from graphclue.io.labelling import Claims, label_values
+from graphclue.io.numbers import attribute, attribute_frame
+from graphclue.io.references import References
+from graphclue.io.request import Request
+from graphclue.io.roles import Roles, node_roles
+from graphclue.io.source import Log, Reading, Table
+from graphclue.labels import FRAUD
+from graphclue.words import counted
+
+_NAME = "\0name"  # Stands for the names among the attributes, and can be no column's name.
+
+
+@dataclass(frozen=True, eq=False)
+class NodeRows:
+    table: Table
+    nodes: References
+    name_column: str | None
+    attributes: list[str]
+    links: dict[str, References]
+    decimal: str | None
+
+
+def read_nodes(table: Table, request: Request, log: Log, labels_elsewhere: bool) -> tuple[NodeRows, list[Claims]]:
+    links = [column for text in request.link_by or () if (column := table.find(text))]
+    table, roles, nodes, skipped = _identified(table, request, log, links, of_labels=False)
+    flagged = roles.pop("label", None) if labels_elsewhere else None
+    claims = [_claims(table, roles, nodes, request, log)] if "label" in roles else []
+    others = attribute_columns(table, roles, links, log, flagged)
+    shown = roles | {f"link_by {column}": column for column in links}
+    log.readings.append(Reading(table.name, "nodes", len(table) + skipped, shown, others, skipped))
+    values = {column: References.read(table, column, None, True) for column in links if column != roles["id"]}
+    return NodeRows(table, nodes, roles.get("name"), others, values, request.decimal), claims
+
+
+def read_labels(table: Table, request: Request, log: Log) -> Claims:
+    table, roles, nodes, skipped = _identified(table, request, log, [], of_labels=True)
+    log.readings.append(Reading(table.name, "labels", len(table) + skipped, roles, (), skipped))
+    if "label" not in roles and len(table.columns) > len(roles):
+        log.notes.append(f"{table.name} has no label column, so every node in it was taken as fraud.")
+    return _claims(table, roles, nodes, request, log)
+
+
+def _identified(
+    table: Table, request: Request, log: Log, links: list[str], of_labels: bool
+) -> tuple[Table, Roles, References, int]:
+    """The table without its ignored columns and its rows that have no id, and how many of those there were."""
+    if table.headed:
+        table = table.without(column for text in request.ignore_columns or () if (column := table.find(text)))
+    roles = node_roles(table.without(link for link in links if link != table.columns[0]), request, of_labels)
+    nodes = References.read(table, roles["id"], roles.get("type"), request.ids_as_written)
+    in_name = {word.removesuffix("s") for word in words_of(table.name)} & known("entity")
+    noun = noun_of(roles["id"]) if table.headed and "id" not in table.roles else ""
+    noun = noun if known("entity", "resource", "identifier") & set(words_of(roles["id"])) else ""
+    nodes = replace(nodes, noun=noun or (in_name.pop() if len(in_name) == 1 else ""))
+    if skipped := int((blank := nodes.rows == BLANK).sum()):
+        log.notes.append(f"{table.name}: skipped {counted(skipped, 'row')} with no id.")
+        table, nodes = replace(table, cells=table.cells.filter(~blank)), nodes.take(~blank)
+    return table, roles, nodes, skipped
+
+
+def _claims(table: Table, roles: Roles, nodes: References, request: Request, log: Log) -> Claims:
+    values = np.full(len(table), FRAUD, np.int8)
+    if "label" in roles:
+        values = label_values(table, roles["label"], None if "label" in table.roles else request.fraud_value, log)
+    return Claims(nodes, values, *read_times(table, roles, request, log, np.ones(len(table), bool)))
+
+
+def described(
+    graph: Graph, listings: Sequence[tuple[NodeRows, Codes]], names: Sequence[tuple[Column, Codes]], log: Log
+) -> Graph:
+    """Give the nodes their names and attributes. The codes hold each row's node, or BLANK if it does not exist.
+
+    `names` come from the edge tables. Where tables disagree, the later one wins.
+    """
+    parts, owners = [], []
+    for column, nodes in names:
+        pairs = pa.table({"node": nodes, "name": column}).group_by("node").aggregate([("name", "max")])
+        parts.append({_NAME: pairs["name_max"]})
+        owners.append(pairs["node"].to_numpy())
+    for listing, nodes in listings:
+        rows = _in_order(listing, nodes, log)
+        table = replace(listing.table, cells=listing.table.cells.take(rows))
+        parts.append({column: attribute(table, column, listing.decimal) for column in listing.attributes})
+        if listing.name_column:
+            parts[-1][_NAME] = as_text(table[listing.name_column])
+        owners.append(nodes[rows])
+    owner = np.concatenate([np.zeros(0, np.int32), *owners])
+    columns = {}
+    for name, column in stacked(parts, [len(nodes) for nodes in owners]).items():
+        present = np.flatnonzero(flags(column.is_valid()) & (owner != BLANK))
+        last = np.full(graph.node_count, BLANK)
+        np.maximum.at(last, owner[present], present)
+        columns[name] = picked(column, last)
+    node_names = columns.pop(_NAME, pa.nulls(0))
+    index = (
+        None if node_names.null_count == len(node_names) else pd.Index(node_names.to_pandas(), dtype="str").str.strip()
+    )
+    return replace(graph, nodes=replace(graph.nodes, names=index, attributes=attribute_frame(columns)))
+
+
+def _in_order(listing: NodeRows, nodes: Codes, log: Log) -> Codes:
+    """The rows of the nodes that exist. Repeats are ordered by content, so that row order decides nothing."""
+    rows = np.flatnonzero(nodes != BLANK).astype(np.int32)
+    if not len(repeated := rows[np.bincount(nodes[rows])[nodes[rows]] > 1]):
+        return rows
+    ids = listing.nodes.ids.take(listing.nodes.rows[repeated])
+    log.notes.append(f"{listing.table.name} lists {examples(ids)} more than once; each became one node.")
+    content = pd.util.hash_pandas_object(listing.table.cells.take(rows).to_pandas(), index=False)
+    return rows[np.argsort(content.to_numpy(), kind="stable")]

@@ -1,0 +1,154 @@
+"""Files into bytes and bytes into UTF-8, within the operator's limits."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+import pyarrow as pa
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from graphclue.errors import GraphclueError
+from graphclue.words import clipped, quoted
+from graphclue.work import checkpoint
+
+MEGABYTE = 2**20
+MOST_MEMBERS = 1000
+# Real tables shrink 3 to 50 times, and a decompression bomb 1,000 times or more.
+MOST_EXPANSION = 200
+ALWAYS_ALLOWED = 64 * MEGABYTE
+
+_DECOMPRESSORS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
+    ".gz": (b"\x1f\x8b", gzip.open),
+    ".bz2": (b"BZh", bz2.open),
+    ".xz": (b"\xfd7zXZ", lzma.open),
+    ".zst": (b"\x28\xb5\x2f\xfd", lambda file: pa.CompressedInputStream(file, "zstd")),
+}
+
+
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GRAPHCLUE_", env_ignore_empty=True)
+
+    max_file_mb: int = Field(default=2000, ge=1)
+    # XML, JSON, GML and workbooks are parsed into objects, which take many times the room of their text.
+    max_document_mb: int = Field(default=1000, ge=1)
+
+
+def suffix_of(name: str) -> str:
+    """ ".csv" for both a.csv and a.CSV.gz."""
+    return PurePath(_uncompressed(name)).suffix.lower()
+
+
+def stem_of(name: str) -> str:
+    return PurePath(_uncompressed(name)).stem
+
+
+def _uncompressed(name: str) -> str:
+    path = PurePath(name)
+    return path.stem if path.suffix.lower() in _DECOMPRESSORS else path.name
+
+
+@contextmanager
+def parsing(name: str, kind: str) -> Iterator[None]:
+    """Whatever a parser raises about a damaged file becomes an error that names the file."""
+    try:
+        yield
+    except GraphclueError:
+        raise
+    except RecursionError:
+        raise GraphclueError(f"{name} is nested too deeply to be read as {kind}.") from None
+    except Exception as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise GraphclueError(
+            f"{name} could not be read as {kind}: {clipped(reason, 200).rstrip('.')}. "
+            "It may be damaged or cut short; export it again."
+        ) from None
+
+
+def check_size(name: str, size: float, setting: str = "max_file_mb", packed: int | None = None) -> None:
+    limit = getattr(Limits(), setting)
+    if size > limit * MEGABYTE:
+        raise GraphclueError(
+            f"{name} holds more than the limit of {limit:,} MB. Load a part of it, or have the operator raise "
+            f"GRAPHCLUE_{setting.upper()}."
+        )
+    if packed is not None and size > max(ALWAYS_ALLOWED, MOST_EXPANSION * packed):
+        raise GraphclueError(
+            f"{name} expands to more than {MOST_EXPANSION} times its size, which is the limit. "
+            "If you trust it, decompress it yourself and load the result."
+        )
+
+
+def contents(path: Path) -> Iterator[tuple[str, bytes]]:
+    """The name and decompressed bytes of the file, or of each file in a zip archive."""
+    with parsing(path.name, "a file"), path.open("rb") as file:
+        size = path.stat().st_size
+        check_size(path.name, size)
+        if path.suffix.lower() == ".zip":
+            yield from _members(path.name, zipfile.ZipFile(file), size)
+            return
+        start = file.read(8)
+        file.seek(0)
+        for suffix, (magic, decompressor) in _DECOMPRESSORS.items():
+            if start.startswith(magic) and (suffix != ".bz2" or start[4:6] in (b"1A", b"\x17r")):
+                yield path.name, _drained(path.name, decompressor(file), size)
+                return
+        yield path.name, file.read()
+
+
+def _members(name: str, archive: zipfile.ZipFile, size: int) -> Iterator[tuple[str, bytes]]:
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    if len(members) > MOST_MEMBERS:
+        raise GraphclueError(f"{name} holds more than {MOST_MEMBERS:,} files, which is the limit.")
+    check_size(name, sum(member.file_size for member in members), packed=size)
+    for member in sorted(members, key=lambda member: member.filename):
+        if not (inner := PurePath(member.filename).name).startswith("."):
+            yield inner, _drained(name, archive.open(member), size)
+
+
+def _drained(name: str, stream: Any, packed: int) -> bytes:
+    whole = io.BytesIO()
+    with stream:
+        while block := stream.read(16 * MEGABYTE):
+            checkpoint(f"decompressing {name}")
+            whole.write(block)
+            check_size(name, whole.tell(), packed=packed)
+    return whole.getvalue()
+
+
+def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
+    """The text as UTF-8 with no byte-order mark, and a note if its encoding was a guess."""
+    notes = []
+    if encoding is None and not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:1000] else ["cp1252"]
+        if (best := from_bytes(data, cp_isolation=candidates, threshold=1, enable_fallback=False).best()) is None:
+            raise GraphclueError(f'{name} is not text in UTF-8, UTF-16 or Windows-1252. Give encoding, as in "cp1251".')
+        encoding = best.encoding
+        if encoding == "cp1252":
+            notes.append(f"{name} was read as Windows-1252. If its names look wrong, give encoding.")
+    if encoding is not None:
+        try:
+            data = data.decode(encoding).encode()
+        except (LookupError, ValueError):
+            raise GraphclueError(f"{name} cannot be read with encoding {quoted(encoding)}. Give another.") from None
+    if b"\0" in data:
+        raise GraphclueError(f"{name} holds binary data, not text. Save it as CSV, Excel or Parquet.")
+    return data.removeprefix(codecs.BOM_UTF8), notes
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Checked in place, since decoding a large file would multiply its memory."""
+    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    with suppress(pa.ArrowInvalid):
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
+        return b"\0" not in data[:1000]
+    return False

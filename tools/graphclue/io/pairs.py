@@ -1,0 +1,34 @@
+"""A file of node pairs."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from graphclue.errors import GraphclueError
+from graphclue.io.cells import BLANK, picked
+from graphclue.io.reading import read_files
+from graphclue.io.references import References
+from graphclue.io.request import Request
+from graphclue.io.roles import edge_roles
+
+
+def read_pairs(path: Path) -> pd.DataFrame:
+    """The columns "source" and "target" as text, in the file's order and with its repeats."""
+    if path.is_dir() or len(tables := read_files([path], Request(), "edges").edges) != 1:
+        raise GraphclueError(f"pairs_path must be one table of pairs, and {path.name} is not.")
+    (table,) = tables
+    try:
+        roles = edge_roles(table, Request())
+    except GraphclueError:
+        raise GraphclueError(
+            f'It is not clear which columns of {path.name} hold the pairs. Head them "source" and "target".'
+        ) from None
+    ends = {end: References.read(table, roles[end]) for end in ("source", "target")}
+    for column in ends.values():
+        if (blank := column.rows == BLANK).any():
+            raise GraphclueError(
+                f"Pair {blank.argmax() + 1:,} is blank in {column.where}. Complete or remove that row."
+            )
+    if skipped := [note for note in table.notes if "too many cells" in note]:
+        raise GraphclueError(f"{skipped[0]} Every pair must be scored, so correct the file.")
+    return pd.DataFrame({end: picked(each.ids, each.rows).to_pandas() for end, each in ends.items()}, dtype="str")

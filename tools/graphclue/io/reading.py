@@ -1,0 +1,162 @@
+"""Files into a Source: each file's format, and whether each table holds edges, nodes or labels."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+
+from graphclue.errors import GraphclueError
+from graphclue.io import layouts
+from graphclue.io.delimited import read_delimited
+from graphclue.io.formats import binary_tables, hetnets, json_graphs, text_graphs, xml_graphs
+from graphclue.io.headers import known, words_of
+from graphclue.io.opening import check_size, contents, parsing, stem_of, suffix_of, utf8
+from graphclue.io.request import Request
+from graphclue.io.roles import edge_roles
+from graphclue.io.source import Source, Table
+from graphclue.words import listed
+from graphclue.work import checkpoint
+
+Holds = Literal["edges", "nodes", "labels"]
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".sif", ".edges", ".edgelist", ".el", ".parquet", ".pq", *_WORKBOOKS)
+# Each format's name, suffixes, the start that gives it away under another suffix, and its reader.
+_TEXT_FORMATS: list[tuple[str, tuple[str, ...], bytes, Callable[[str, bytes], Source | Table]]] = [
+    ("Matrix Market", (".mtx",), rb"%%MatrixMarket", text_graphs.read_matrix_market),
+    ("JSON", (".json", ".jsonl", ".ndjson", ".cyjs"), rb'\s*(\{\s*"|\[\s*[{\["])', json_graphs.read_json),
+    ("GML", (".gml",), rb"(?s)\s*(Creator .{0,200})?graph\s*\[", text_graphs.read_gml),
+    ("Pajek", (".net", ".paj"), rb"(?is)(.{0,500}\n)?\*vertices\s+\d", text_graphs.read_pajek),
+    ("an adjacency list", (".adjlist", ".adj"), rb"#.*\n# GMT ", text_graphs.read_adjacency_lists),
+    ("an edge list", (), rb"\S+ \S+ \{['}]", text_graphs.read_dict_edges),
+]
+_XML = (".graphml", ".gexf", ".xml")
+SUFFIXES = frozenset([*_TABLES, *_XML, ".zip", *(suffix for _, suffixes, _, _ in _TEXT_FORMATS for suffix in suffixes)])
+
+
+def is_readable(name: str) -> bool:
+    """Whether a file in a folder is worth opening. Excel's lock files start with a tilde."""
+    about = stem_of(name).lower() in ("readme", "license", "licence")
+    return suffix_of(name) in SUFFIXES and not name.startswith((".", "~$")) and not about
+
+
+def read_files(paths: Sequence[Path], request: Request, holds: Holds, searched: bool = False) -> Source:
+    """If the files were `searched` for in a folder, those that are no part of a graph are left out."""
+    source, tables = Source(), []
+    for path in paths:
+        archived = path.suffix.lower() == ".zip"
+        searched |= archived
+        for name, data in contents(path):
+            if not archived or is_readable(name):
+                checkpoint(f"reading {name}")
+                of_edges = holds == "edges" and (_by_name(name) in (None, "edges") or not (searched or paths[1:]))
+                found, notes = _parsed(name, data, request, of_edges)
+                source.notes += notes
+                for part in found:
+                    laid_out = part if isinstance(part, Source) else layouts.recognised(part, request)
+                    source += laid_out or Source()
+                    tables += [part] if isinstance(part, Table) and not laid_out else []
+            del data  # The bytes of a large file would otherwise stay until the next is read.
+    if holds != "edges":
+        chosen = [table for table in tables if _by_name(table.name) == holds and table.name.startswith("sheet ")]
+        if not (tables := (chosen or tables) + source.nodes):
+            raise GraphclueError(f"{paths[0].name} has no table of {holds}. Give it as path if it holds edges.")
+        return replace(Source(notes=source.notes), **{holds: _joined(tables)})
+    if source.relations:
+        tables = [hetnets.with_verbs(table, source) if "metaedge" in table.columns else table for table in tables]
+    source += _sorted(tables, request, searched, bool(source.edges))
+    if not source.edges and not source.nodes:
+        raise GraphclueError(
+            f"No table of edges was found in {listed(path.name for path in paths)}. Give its own path."
+        )
+    return source
+
+
+def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[Sequence[Source | Table], list[str]]:
+    suffix = suffix_of(name)
+    header = request.header if of_edges else None
+    named = [text for text in (request.source_column, request.target_column) if text and of_edges]
+    if not data.strip():
+        raise GraphclueError(f"{name} is empty. Give a file that has rows in it.")
+    if data.startswith(b"PAR1") and (b"\0" in data or suffix == ".parquet"):
+        with parsing(name, "Parquet"):
+            return [binary_tables.read_parquet(name, data)], []
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        with parsing(name, "a workbook"):
+            return binary_tables.read_workbook(name, data, header, named), []
+    if suffix in _XML or re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml|gexf|!--|!DOCTYPE|html)", data[:1000]):
+        check_size(name, len(data), "max_document_mb")
+        with parsing(name, "XML"):
+            return [xml_graphs.read_xml(name, data.lstrip())], []
+    data, notes = utf8(name, data, request.encoding)
+    head = data[:20_000]
+    by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))
+    by_suffix = (each for each in _TEXT_FORMATS if suffix in each[1])
+    if found := next(by_suffix, None) or next(by_start, None):
+        check_size(name, len(data), "max_document_mb")
+        with parsing(name, found[0]):
+            return [found[3](name, data)], notes
+    with parsing(name, "delimited text"):
+        if of_edges and not named and header is None and text_graphs.looks_like_adjacency_lists(head):
+            return [text_graphs.read_adjacency_lists(name, data)], [*notes, f"{name} was read as adjacency lists."]
+        return [read_delimited(name, data, header, named, of_edges)], notes
+
+
+def _by_name(name: str) -> str | None:
+    words = [word.removesuffix("s") for word in words_of(stem_of(name).removeprefix("sheet "))]
+    for holds in ("other", "edges", "labels", "nodes"):
+        if known(f"files.{holds}") & set(words):
+            return holds
+    return "nodes" if len(words) == 1 and words[0] in known("entity") else None
+
+
+def _sorted(tables: Sequence[Table], request: Request, searched: bool, has_edges: bool) -> Source:
+    if len(tables) == 1 and not has_edges:
+        return Source(edges=list(tables))
+    kinds = [_by_name(table.name) for table in tables]
+    named_edges = has_edges or "edges" in kinds
+    edge_columns = [table.columns for table, kind in zip(tables, kinds, strict=True) if kind == "edges"]
+    groups: dict[str, list[Table]] = {"edges": [], "nodes": [], "labels": [], "other": []}
+    for table, kind in zip(tables, kinds, strict=True):
+        optional = searched or table.name.startswith("sheet ")
+        if kind is None or (kind == "other" and not optional):
+            fits = _has_ends(table, request) and (table.headed or not named_edges or table.columns in edge_columns)
+            kind = "edges" if fits or not optional else "other"
+        elif kind != "edges" and not named_edges and len({tuple(each.columns) for each in tables}) == 1:
+            kind = "edges"  # Parts of one table, whatever they are called.
+        groups[kind].append(table)
+    skipped = listed((table.name for table in groups.pop("other")), 8)
+    notes = [f"Not read, as they do not look like edges, nodes or labels: {skipped}. Use add_to if they are."]
+    return Source(*(_joined(group) for group in groups.values()), notes=notes if skipped else [])
+
+
+def _has_ends(table: Table, request: Request) -> bool:
+    with suppress(GraphclueError):
+        roles = edge_roles(table, request)
+        ends = [set(words_of(roles[end])) for end in ("source", "target")]
+        vocabulary = known("directed_sides", "plain_sides", "entity", "resource", "others") | {"id"}
+        return not table.headed or bool(request.source_column) or all(words & vocabulary for words in ends)
+    return any(known("directed_sides") & set(words_of(column)) - {"start", "end"} for column in table.columns[:2])
+
+
+def _joined(tables: Sequence[Table]) -> list[Table]:
+    """Files with the same columns are one table, so that one month's dates can settle another's."""
+    groups: dict[object, list[Table]] = {}
+    for table in tables:
+        noun = known("entity") & {word.removesuffix("s") for word in words_of(table.name)}
+        groups.setdefault(
+            (str(table.cells.schema.remove_metadata()), table.delimiter, table.directed, noun), []
+        ).append(table)
+    return [
+        replace(
+            group[0],
+            name=listed((table.name for table in group), 2),
+            cells=pa.concat_tables(table.cells for table in group),
+            notes=tuple(note for table in group for note in table.notes),
+        )
+        for group in groups.values()
+    ]

@@ -1,0 +1,147 @@
+"""What every reader returns: plain tables, and whatever the format itself says about them."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, time
+from typing import Any, Literal, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from graphclue.errors import GraphclueError, unknown
+from graphclue.io.cells import Column
+from graphclue.io.headers import squashed
+from graphclue.tables import NodeType, Relation
+from graphclue.words import quoted
+
+Clock = Literal["date", "step"]
+Records = Sequence[Mapping[str, Any]]
+MOST_COLUMNS = 20_000
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    cells: pa.Table
+    # The column for each role that the format fixes, such as {"source": "~from"}. Other roles are guessed.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    directed: bool | None = None
+    clock: Clock | None = None
+    headed: bool = True  # Without a header, the columns are "1", "2" and so on.
+    delimiter: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, rows: pd.DataFrame | Records, **facts: Any) -> Self:
+        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), dtype=object)
+        names = column_names(name, map(str, frame.columns))
+        return cls(name, pa.table([_column(column) for _, column in frame.items()], names=names), **facts)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.cells.column_names
+
+    def __len__(self) -> int:
+        return self.cells.num_rows
+
+    def __getitem__(self, column: str) -> Column:
+        return self.cells[column]
+
+    def where(self, column: str) -> str:
+        return f"column {quoted(column)} of {self.name}"
+
+    def find(self, text: str) -> str | None:
+        """The column that a caller means by this name, or by this position counted from 1."""
+        if text in self.columns:
+            return text
+        alike = [column for column in self.columns if squashed(column) == squashed(text) != ""]
+        position = squashed(text).removeprefix("column")
+        if len(alike) != 1 and text[:1] != "-":
+            alike = [column for index, column in enumerate(self.columns, 1) if str(index) == position]
+        return alike[0] if alike else None
+
+    def require(self, text: str, argument: str) -> str:
+        if (column := self.find(text)) is None:
+            advice = "" if self.headed else " It has no header, so its columns are numbered from 1."
+            raise unknown("column", text, self.columns, f"Correct {argument} for {self.name}.{advice}")
+        return column
+
+    def without(self, columns: Iterable[str]) -> Self:
+        dropped = set(columns)
+        roles = {role: column for role, column in self.roles.items() if column not in dropped}
+        return replace(self, cells=self.cells.select([c for c in self.columns if c not in dropped]), roles=roles)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+@dataclass
+class Source:
+    edges: list[Table] = field(default_factory=list)
+    nodes: list[Table] = field(default_factory=list)
+    labels: list[Table] = field(default_factory=list)
+    types: tuple[NodeType, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    origin: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __add__(self, other: "Source") -> "Source":
+        joined = {name: getattr(self, name) + value for name, value in vars(other).items() if name != "origin"}
+        return Source(**joined, origin=self.origin | other.origin)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one table was read."""
+
+    table: str
+    holds: Literal["edges", "nodes", "labels"]
+    rows: int
+    roles: Mapping[str, str]
+    attributes: Sequence[str] = ()
+    skipped: int = 0
+
+
+@dataclass
+class Log:
+    readings: list[Reading] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unmatched_labels: int = 0
+
+
+def column_names(table: str, headers: Iterable[str]) -> list[str]:
+    """Distinct names: a blank header is "unnamed", and a repeated one gets its count, as in "Account 2"."""
+    names: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for header in headers:
+        name = stem = " ".join(header.split()) or "unnamed"
+        while name in names:
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem} {repeats[stem]}"
+        names[name] = None
+        if len(names) > MOST_COLUMNS:
+            raise GraphclueError(f"{table} has more than {MOST_COLUMNS:,} columns, which is the limit.")
+    return list(names)
+
+
+def spelled(value: Any) -> str | None:
+    """A cell of a spreadsheet, a JSON document or a DataFrame, as a text file would hold it."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode() or None  # JSON can hold half of a surrogate pair.
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str)
+    if value is None or pd.isna(value) is True:
+        return None
+    if isinstance(value, float) and value.is_integer():
+        # A spreadsheet keeps 15 digits, so a longer number has been rounded. This spelling shows it.
+        return str(int(value)) if abs(value) < 1e15 else f"{value:.14E}"
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _column(values: pd.Series) -> pa.Array:
+    if values.dtype != object and values.dtype.kind != "c":
+        array = pa.array(values, from_pandas=True)
+        if not isinstance(array.type, pa.ExtensionType) and not pa.types.is_nested(array.type):
+            return array
+    return pa.array([spelled(value) for value in values.tolist()], pa.string())

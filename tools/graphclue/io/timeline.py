@@ -1,0 +1,59 @@
+"""A graph as it stood at an earlier time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.io.times import moment
+from graphclue.labels import Labels
+from graphclue.tables import Floats, Mask
+
+__all__ = ["cut", "moment", "within"]
+
+
+def within(times: Floats, as_of: float | None, since: float | None) -> Mask:
+    """Both ends count. An unknown time is never within."""
+    return (times <= (np.inf if as_of is None else as_of)) & (times >= (-np.inf if since is None else since))
+
+
+def cut(graph: Graph, as_of: float | None = None, since: float | None = None) -> tuple[Graph, Mask]:
+    """The graph without later edges, later labels and nodes first seen later, and which of the nodes remain.
+
+    A node exists once it has an edge: were lone nodes kept, a later row could make one vanish. Undated labels
+    stay, and so do the edges of undated relations between the nodes that exist.
+    """
+    edges = graph.edges
+    if edges.times is None:
+        raise GraphclueError("as_of and since need times, and these edges have none. Give time_column.")
+    to_resource = np.array([kind.resource for kind in graph.types], bool)[graph.nodes.types][edges.targets]
+    undated, inside = np.isnan(edges.times), within(edges.times, as_of, since)
+    dated_relations = np.bincount(edges.relations[~undated & ~to_resource], minlength=len(graph.relations)) > 0
+    dated_types = {
+        name
+        for relation, dated in zip(graph.relations, dated_relations, strict=True)
+        for name in (relation.source_type, relation.target_type)
+        if dated
+    }
+    timeless = np.array([kind.name not in dated_types for kind in graph.types], bool)[graph.nodes.types]
+    exists = timeless | _touched(graph, inside & ~to_resource)
+    keep = (inside | (undated & ~dated_relations[edges.relations])) & exists[edges.sources] & exists[edges.targets]
+    kept = _touched(graph, keep)
+    earlier = graph.with_edges(keep).with_nodes(kept)
+    edge_labels = earlier.edge_labels and _known_by(earlier.edge_labels, as_of)
+    earlier = earlier.with_labels(_known_by(earlier.labels, as_of), edge_labels)
+    return replace(earlier, as_of=graph.as_of if as_of is None else as_of), kept
+
+
+def _touched(graph: Graph, edges: Mask) -> Mask:
+    touched = np.zeros(graph.node_count, bool)
+    touched[graph.edges.sources[edges]] = touched[graph.edges.targets[edges]] = True
+    return touched
+
+
+def _known_by(labels: Labels, as_of: float | None) -> Labels:
+    if labels.times is None or as_of is None:
+        return labels
+    later = labels.times > as_of
+    return replace(labels.hiding(later), times=np.where(later, np.nan, labels.times))

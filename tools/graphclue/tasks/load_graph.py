@@ -1,0 +1,184 @@
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from graphclue.errors import GraphclueError
+from graphclue.graph import Graph
+from graphclue.io.headers import noun_of
+from graphclue.io.references import is_resource_noun
+from graphclue.io.request import Request, Side
+from graphclue.io.source import Reading, spelled
+from graphclue.replies.report import Part, Report
+from graphclue.tasks._arguments import Text, Texts
+from graphclue.words import clipped, counted, listed, quoted
+from graphclue.workspace import Workspace
+from graphclue.workspace.verdicts import nodes_of
+
+MOST_INLINE_ROWS = 10_000
+MOST_TABLES, MOST_NOTES = 6, 10
+
+
+def _as_row(row: Any) -> Any:
+    """Models write a row as a list, often with numbers in it, or else as "a,b" or as an object."""
+    if isinstance(row, dict):
+        row = (
+            [row[key] for key in ("source", "target", "amount", "weight", "time") if key in row]
+            if row.keys() <= {"source", "target", "amount", "weight", "time"}
+            else row
+        )
+    if isinstance(row, str):
+        row = row.split(",") if "," in row else row.split()
+    return [spelled(cell) or "" for cell in row] if isinstance(row, list | tuple) else row
+
+
+def _as_word(value: Any) -> Any:
+    return spelled(value) if isinstance(value, bool | int | float) else value
+
+
+Rows = Annotated[list[Annotated[list[str], BeforeValidator(_as_row)]], Field(max_length=MOST_INLINE_ROWS)]
+Word = Annotated[str, BeforeValidator(_as_word)]
+
+
+class TableRead(Part):
+    table: str
+    holds: str
+    rows: int
+    skipped: int | None = None
+    columns: str
+
+
+class LoadReport(Report):
+    graph: str
+    node_count: int
+    edge_count: int
+    directed: bool
+    fraud_count: int | None = None
+    legit_count: int | None = None
+    unmatched_labels: int | None = None
+    tables: list[TableRead] = Field(default_factory=list)
+
+
+def load_graph(
+    workspace: Workspace,
+    path: Annotated[str | None, Field(description="File, folder, glob, or sample: payments, drugs, hetionet")] = None,
+    edges: Annotated[Rows | None, Field(description="Inline rows: source, target, amount?, time?")] = None,
+    nodes_path: str | None = None,
+    labels_path: Annotated[str | None, Field(description="Fraudsters' ids, or ids with labels")] = None,
+    fraud: Annotated[Texts | None, Field(description="Fraudsters' ids")] = None,
+    name: Annotated[Text | None, Field(min_length=1, max_length=100)] = None,
+    add_to: Annotated[Text | None, Field(description="A loaded graph to extend")] = None,
+    replace: Annotated[bool | None, Field(description="Take over name, with its verdicts")] = None,
+    directed: bool | None = None,
+    source_column: Annotated[Text | None, Field(description="Columns go by header, or by number from 1")] = None,
+    target_column: Text | None = None,
+    amount_column: Text | None = None,
+    time_column: Text | None = None,
+    relation_column: Text | None = None,
+    label_column: Text | None = None,
+    id_column: Annotated[Text | None, Field(description="In node and label files")] = None,
+    ignore_columns: Texts | None = None,
+    source_type: str | None = None,
+    target_type: str | None = None,
+    relation: Annotated[str | None, Field(description="Names these edges")] = None,
+    fraud_value: Annotated[Word | None, Field(description="The label that means fraud")] = None,
+    label_applies_to: Annotated[Side | None, Field(description="For a fraud flag on edge rows")] = None,
+    link_by: Annotated[Texts | None, Field(description="Columns of shared resources, e.g. device, ip")] = None,
+    as_of: Annotated[Word | None, Field(description="Leave out all that is later")] = None,
+    since: Word | None = None,
+    header: bool | None = None,
+    day_first: bool | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    ids_as_written: bool | None = None,
+) -> LoadReport:
+    """Read a graph (CSV, Excel, Parquet, JSON, GraphML, GML, GEXF, Pajek...) and name it for the other tools.
+    Start with the paths alone: columns are detected, and an error names any argument that is needed."""
+    given = {key: value for key, value in locals().items() if key in Request.model_fields and value not in ("", [])}
+    request = Request(**given)
+    if request.path and request.edges:
+        raise GraphclueError("Give path or edges, not both. To combine them, load one and give the other with add_to.")
+    if not (request.path or request.edges or request.nodes_path or add_to):
+        raise GraphclueError('Give path (a file, a folder, a glob, or a sample such as "payments") or inline edges.')
+    name, loaded = workspace.load(request, name, add_to or None, bool(replace))
+    graph = workspace.graph(name)
+    labels = graph.edge_labels if graph.edge_labels and graph.labels.unknown.all() else graph.labels
+    notes = [*loaded.notes, *_remarks(workspace, name, graph), *_hints(loaded.readings)]
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES - 1 :] = [
+            f"{len(notes) - MOST_NOTES + 1:,} more notes are not shown. Load fewer files to see them."
+        ]
+    return LoadReport(
+        summary=_summary(name, graph),
+        graph=name,
+        node_count=graph.node_count,
+        edge_count=graph.edge_count,
+        directed=graph.directed,
+        fraud_count=None if labels.unknown.all() else labels.fraud_count,
+        legit_count=None if labels.unknown.all() else int(labels.legit.sum()),
+        unmatched_labels=loaded.unmatched_labels or None,
+        tables=[_table(reading) for reading in loaded.readings[-MOST_TABLES:]],
+        notes=[clipped(note, 350) for note in notes],
+    )
+
+
+def _summary(name: str, graph: Graph) -> str:
+    sizes = np.bincount(graph.nodes.types, minlength=len(graph.types))
+    kinds = [counted(sizes[code], clipped(graph.types[code].name, 30)) for code in np.argsort(-sizes, kind="stable")]
+    nodes = f"{counted(graph.node_count, 'node')} ({listed(kinds)})" if kinds[1:] else kinds[0]
+    ways = {relation.directed for relation in graph.relations}
+    edges = counted(
+        graph.edge_count, "edge" if len(ways) > 1 else "directed edge" if True in ways else "undirected edge"
+    )
+    if len(verbs := list(dict.fromkeys(clipped(relation.name, 30) for relation in graph.relations))) > 1:
+        edges += f" in {len(graph.relations)} relations ({listed(verbs)})"
+    summary = f"Loaded {quoted(name)}: {nodes} and {edges}"
+    if (times := graph.edges.times) is not None and not np.isnan(times).all():
+        summary += f", from {graph.when(np.nanmin(times))} to {graph.when(np.nanmax(times))}"
+    summary += "."
+    for labels, noun in ((graph.labels, "node"), (graph.edge_labels, "edge")):
+        if labels and not labels.unknown.all():
+            summary += (
+                f" Known fraud: {counted(labels.fraud_count, noun)}; not flagged: {labels.legit.sum():,}; "
+                f"unlabelled: {labels.unknown.sum():,}."
+            )
+    return summary
+
+
+def _table(reading: Reading) -> TableRead:
+    parts = [f"{role.partition(' ')[0]} = {clipped(column, 30)}" for role, column in reading.roles.items()]
+    if reading.attributes:
+        parts.append(f"attributes: {listed((clipped(column, 20) for column in reading.attributes), 6)}")
+    return TableRead(
+        table=clipped(reading.table),
+        holds=reading.holds,
+        rows=reading.rows,
+        skipped=reading.skipped or None,
+        columns=clipped("; ".join(parts), 350),
+    )
+
+
+def _remarks(workspace: Workspace, name: str, graph: Graph) -> list[str]:
+    notes = []
+    if loops := int((graph.edges.sources == graph.edges.targets).sum()):
+        notes.append(f"Structural features ignore the {counted(loops, 'self-loop')}.")
+    if verdicts := workspace.verdicts(name).standing():
+        absent = int((nodes_of(graph, verdicts) < 0).sum())
+        notes.append(f"Applied {counted(len(verdicts) - absent, 'earlier verdict')} from label_nodes.")
+        notes[-1] += f" Kept {absent:,} more for nodes that are not in the graph now." if absent else ""
+    if graph.as_of is not None:
+        dated = np.zeros(graph.node_count, bool) if graph.labels.times is None else ~np.isnan(graph.labels.times)
+        if undated := int((~graph.labels.unknown & ~dated).sum()):
+            notes.append(
+                f"as_of cannot cut the {counted(undated, 'undated label')}, which may reflect later knowledge."
+            )
+    return notes
+
+
+def _hints(readings: Any) -> list[str]:
+    shared = [column for reading in readings for column in reading.attributes if is_resource_noun(noun_of(column))]
+    return (
+        [f"To link nodes that share a value of {listed(map(quoted, shared), last='or')}, give link_by."]
+        if shared
+        else []
+    )
