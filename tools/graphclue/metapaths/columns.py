@@ -88,22 +88,25 @@ def implied_relation(graph: Graph, relation: str | None, names: Sequence[str]) -
     return pairs.only_relation(fitting or relations)
 
 
-def relation_table(graph: Graph, relation: str | None, names: Sequence[str] | None) -> pd.DataFrame:
+def relation_table(
+    graph: Graph, relation: str | None, names: Sequence[str] | None, min_prior: float = 0
+) -> pd.DataFrame:
     """Every pair of connected nodes that the relation could join: `known`, its degree `prior`, and the columns."""
     names = names or ["dwpc"]
     weights, kind = Weights(graph), implied_relation(graph, relation, names)
-    rows, others = pairs.connected(weights, kind.source_type), pairs.connected(weights, kind.target_type)
-    _check_size(len(rows) * len(others), len(named_columns(graph, names, [(kind.source_type, kind.target_type)])))
-    near, far = np.repeat(rows, len(others)), np.tile(others, len(rows))
-    if kind.source_type == kind.target_type:
-        keep = near != far if kind.directed else near < far
-        near, far = near[keep], far[keep]
+    ends = kind.source_type, kind.target_type
+    _check_size(
+        pairs.connected_pair_count(weights, *ends), 0 if min_prior else len(named_columns(graph, names, [ends]))
+    )
+    near, far = pairs.connected_pairs(weights, *ends, Step(kind).symmetric)
+    prior = pairs.degree_prior(weights, kind, near, far)
+    near, far, prior = (column[prior >= min_prior] for column in (near, far, prior))
     sources, targets = near + graph.span(kind.source_type).start, far + graph.span(kind.target_type).start
     table = {
         "source": graph.ids[sources],
         "target": graph.ids[targets],
         "known": pairs.joined(weights, Step(kind), near, far).astype(np.int8),
-        "prior": pairs.degree_prior(weights, kind, near, far),
+        "prior": prior,
     }
     return pd.DataFrame(table | columns(graph, names, sources, targets), copy=False)
 

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -47,6 +48,7 @@ class Corridor:
             layer + weights.graph.span(node_type).start for layer, node_type in zip(layers, metapath.types, strict=True)
         ]
 
+    @cached_property
     def walks(self) -> tuple[Floats, Floats]:
         """For each anchor, its whole walks, and the steps that it takes to follow them all."""
         whole, steps = np.ones(len(self._ends)), np.zeros(len(self._ends))
@@ -63,7 +65,7 @@ class Corridor:
         values = np.concatenate([matrix.data for matrix in self._matrices])
         stacked = csr_array((values, columns, np.cumsum(degrees)), shape=(offsets[-2], offsets[-1]))
 
-        room = int(np.minimum(self.walks()[0], len(self._ends)).sum())
+        room = int(np.minimum(self.walks[0], len(self._ends)).sum())
         found = np.zeros(offsets[0] + 1, np.int64), np.empty(room, np.int64), np.zeros(room)
         nodes, carried = np.concatenate(self.layers).astype(np.int64), np.zeros(offsets[-1])
         _follow(*adjacency(stacked), values, nodes, len(self._matrices), carried, *found)

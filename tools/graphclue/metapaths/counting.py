@@ -43,7 +43,7 @@ def path_totals(
         flipped = _steps(weights, metapath.reversed(), targets, sources) < _steps(weights, metapath, sources, targets)
     route, anchors, ends = (metapath.reversed(), targets, sources) if flipped else (metapath, sources, targets)
     if len(anchors) * len(ends) > MOST_PAIRS:
-        pairs = np.minimum(Corridor(weights, route, anchors).walks()[0], len(ends)).sum()
+        pairs = np.minimum(Corridor(weights, route, anchors).walks[0], len(ends)).sum()
         if pairs > MOST_PAIRS:
             raise GraphclueError(
                 f"{written(graph, metapath)} may join up to {pairs:,.0f} pairs, and the limit is {MOST_PAIRS:,.0f}. "
@@ -128,7 +128,7 @@ def _plan(weights: Weights, metapaths: Sequence[Metapath], anchors: Integers, en
         if can_multiply(metapath) and products < _QUICK_PRODUCTS:
             multiplied.append(metapath)
             continue
-        steps = Corridor(weights, metapath, anchors, ends).walks()[1]
+        steps = Corridor(weights, metapath, anchors, ends).walks[1]
         if can_multiply(metapath) and steps.sum() > min(products / _PRODUCTS_PER_STEP, MOST_STEPS):
             multiplied.append(metapath)
             continue
@@ -149,7 +149,7 @@ def _plan(weights: Weights, metapaths: Sequence[Metapath], anchors: Integers, en
 
 
 def _steps(weights: Weights, metapath: Metapath, anchors: Integers, ends: Integers) -> float:
-    return Corridor(weights, metapath, anchors, ends).walks()[1].sum()
+    return Corridor(weights, metapath, anchors, ends).walks[1].sum()
 
 
 def _check(job: str, work: float, limit: float) -> None:

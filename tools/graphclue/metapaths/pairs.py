@@ -1,7 +1,7 @@
 """The pairs that a relation could join, the metapaths that describe them, and their values without their own edges."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -21,7 +21,7 @@ MOST_METAPATHS = 1500
 def usual_metapaths(graph: Graph, source_type: str, target_type: str, most: int = MOST_METAPATHS) -> list[Metapath]:
     """Those of two to four steps; or to three, or two, if there would be more than `most`."""
     running = list(accumulate(metapath_counts(graph, source_type, target_type)[2:]))
-    longest = 2 + sum(total <= most or not before for before, total in zip(running, running[1:], strict=False))
+    longest = 2 + sum(total <= most or not before for before, total in pairwise(running))
     return metapaths_between(graph, source_type, target_type, longest, shortest=2)
 
 
@@ -36,13 +36,6 @@ def only_relation(relations: Sequence[Relation]) -> Relation:
     return relations[0]
 
 
-def links(weights: Weights, relation: Relation) -> tuple[Integers, Integers]:
-    """Each of the relation's edges once, with nodes numbered within their types."""
-    sources, targets = weights.matrix(Step(relation)).nonzero()
-    once = sources < targets if Step(relation).symmetric else slice(None)
-    return sources[once], targets[once]
-
-
 def joined(weights: Weights, step: Step, sources: Integers, targets: Integers) -> Mask:
     return entries(weights.matrix(step), sources, targets) > 0
 
@@ -53,17 +46,35 @@ def connected(weights: Weights, node_type: str) -> Integers:
     return np.flatnonzero(np.sum(degrees, axis=0))
 
 
+def connected_pair_count(weights: Weights, source_type: str, target_type: str) -> int:
+    return len(connected(weights, source_type)) * len(connected(weights, target_type))
+
+
+def connected_pairs(
+    weights: Weights, source_type: str, target_type: str, either_way: bool
+) -> tuple[Integers, Integers]:
+    """Every pair of two different connected nodes; only one way round if it is the same `either_way`."""
+    rows, columns = connected(weights, source_type), connected(weights, target_type)
+    sources, targets = np.repeat(rows, len(columns)), np.tile(columns, len(rows))
+    keep = sources < targets if either_way else (sources != targets) | (source_type != target_type)
+    return sources[keep], targets[keep]
+
+
 def end_degrees(
     weights: Weights, metapath: Metapath, sources: Integers, targets: Integers
 ) -> tuple[Integers, Integers]:
     """The sources' degrees by the first step and the targets' by the last, not counting an edge between the two."""
+    first, last = metapath.steps[0], metapath.steps[-1].reversed()
+    return (
+        other_edges(weights, first, metapath.target_type, sources, targets),
+        other_edges(weights, last, metapath.source_type, targets, sources),
+    )
 
-    def other_edges(route: Metapath, near: Integers, far: Integers) -> Integers:
-        first = route.steps[0]
-        degrees = weights.degrees(first)[near]
-        return degrees - joined(weights, first, near, far) if first.target_type == route.target_type else degrees
 
-    return other_edges(metapath, sources, targets), other_edges(metapath.reversed(), targets, sources)
+def other_edges(weights: Weights, step: Step, partner_type: str, nodes: Integers, partners: Integers) -> Integers:
+    """Each node's degree by this step, not counting an edge to its partner."""
+    degrees = weights.degrees(step)[nodes]
+    return degrees - joined(weights, step, nodes, partners) if step.target_type == partner_type else degrees
 
 
 def leak_free_values(
@@ -91,16 +102,3 @@ def degree_prior(weights: Weights, relation: Relation, sources: Integers, target
     leaving, arriving = end_degrees(weights, Metapath((step,)), sources, targets)
     edges = weights.matrix(step).nnz - joined(weights, step, sources, targets) * (1 + step.symmetric)
     return leaving * arriving / np.hypot(leaving * arriving, np.maximum(edges - leaving - arriving + 1, 1))
-
-
-def non_links(
-    weights: Weights, relation: Relation, sources: Integers, targets: Integers, count: int, seed: int
-) -> tuple[Integers, Integers]:
-    """Up to `count` different pairs of these sources and targets that the relation does not join, drawn evenly."""
-    step, total = Step(relation), len(sources) * len(targets)
-    drawn = np.random.default_rng(seed).choice(total, min(total, 3 * count), replace=False)
-    near, far = sources[drawn // len(targets)], targets[drawn % len(targets)]
-    keep = ~joined(weights, step, near, far)
-    if relation.source_type == relation.target_type:
-        keep &= near != far
-    return near[keep][:count], far[keep][:count]

@@ -118,10 +118,13 @@ def _two_cycles(weights: Weights, there: Step, back: Step) -> Floats:
 
 
 def _three_cycles(weights: Weights, cycle: Sequence[Step], nodes: Integers) -> Floats:
-    distinct, places = np.unique(nodes, return_inverse=True)
-    matrices = [weights.matrix(step) for step in (cycle[0], cycle[1], cycle[2].reversed())]
-    out, across, home = ((*adjacency(matrix), matrix.data) for matrix in matrices)
-    return _triangles(out, across, home, distinct.astype(np.int64))[places]
+    """Each node's are worked out when first asked for. Threads that race to do so write the same value."""
+    known = weights.cached("three-cycles", cycle, lambda: np.full(weights.size(cycle[0].source_type), np.nan))
+    if len(missing := np.unique(nodes[np.isnan(known[nodes])]).astype(np.int64)):
+        matrices = [weights.matrix(step) for step in (cycle[0], cycle[1], cycle[2].reversed())]
+        out, across, home = ((*adjacency(matrix), matrix.data) for matrix in matrices)
+        known[missing] = _triangles(out, across, home, missing)
+    return known[nodes]
 
 
 _Rows = tuple[Indices, Indices, Floats]

@@ -68,7 +68,7 @@ def connections(graph: Graph, source: int, target: int) -> pd.DataFrame:
 
 
 def tail_probability(null: Floats, dwpc: float, path_count: float) -> float:
-    """The chance of so high a DWPC under a gamma-hurdle: some share of pairs has no path, and the rest follow a gamma."""
+    """The chance of so high a DWPC by a gamma-hurdle: a share of pairs has no path, and the rest follow a gamma."""
     one_path = dwpc / path_count
     # Counting one more pair, with a single path, keeps the fit defined where chance gave few paths or none.
     positive = np.append(null[null > 0], one_path)

@@ -39,6 +39,10 @@ class FeatureScore(Part):
     importance: float | None = None  # Its share of the movement in the boosted trees' scores.
     coefficient: float | None = None  # In the logistic regression, per standard deviation.
     auroc: float | None = None  # Alone; under 0.5 where low values go with the positives.
+    permuted_auroc: float | None = None  # A metapath's, in graphs that keep only the degrees.
+    delta_auroc: float | None = None
+    adjusted_p_value: float | None = None
+    kept: bool | None = None
 
 
 class Evaluation(Listing):
@@ -64,7 +68,7 @@ def evaluation(
     method: str,
     notes: Sequence[str] = (),
 ) -> Evaluation:
-    """`scores` are held-out, by model. `features` has FeatureScore's columns, best first. `method` opens the summary."""
+    """`scores` are held out, by model. `features` has the columns of `rows`. `method` opens the summary."""
     measured = {name: (auroc_estimate(truth, values), auprc_estimate(truth, values)) for name, values in scores.items()}
     models = [
         ModelScore(

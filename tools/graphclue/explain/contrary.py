@@ -1,0 +1,70 @@
+"""Evidence against a candidate link: one end is recorded as causing the other, or one of its symptoms."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphclue.graph import Graph
+from graphclue.metapaths.schema import Step, steps_from
+from graphclue.metapaths.weights import Weights
+from graphclue.tables import Integers, Relation
+from graphclue_prompts import vocabulary
+
+Meaning = frozenset[str]
+
+
+def contrary_evidence(graph: Graph, relation: Relation | None, source: int, target: int, most: int) -> list[str]:
+    """A side effect and a symptom are often separate nodes, so they are matched by name. Up to `most` are named."""
+    if relation and _is(Step(relation), "harms"):
+        return []
+    return [*_harms(graph, source, target, most), *_harms(graph, target, source, most)]
+
+
+def _harms(graph: Graph, agent: int, condition: int, most: int) -> Iterator[str]:
+    steps = steps_from(graph, graph.type_of(agent))
+    for step in (step for step in steps if _is(step, "harms") and (step.forward or not step.relation.directed)):
+        meanings = _meanings(graph, step.target_type)
+        start = graph.span(step.target_type).start
+        effects = {meanings[node]: node + start for node in _neighbours(graph, step, agent)[::-1].tolist()}
+        link = f"{graph.mention(agent)} -{step.relation.name}-"
+        if (same := effects.get(_meaning(graph, condition))) is not None:
+            yield f"{link} {graph.mention(same)}" + ("" if same == condition else ", the condition itself")
+        if shared := [effects[sign] for sign in _signs(graph, condition) if sign in effects]:
+            names = graph.mentions(np.array(shared), most)
+            yield f"{link} {names}, among the symptoms of {graph.mention(condition)}"
+
+
+def _signs(graph: Graph, condition: int) -> list[Meaning]:
+    """The condition's symptoms, those that fewest other conditions have first."""
+    found: list[tuple[int, Meaning]] = []
+    for step in steps_from(graph, graph.type_of(condition)):
+        if _is(step, "signs") and not _is(step, "absences"):
+            sharing, meanings = Weights(graph).degrees(step.reversed()), _meanings(graph, step.target_type)
+            found += [(sharing[node], meanings[node]) for node in _neighbours(graph, step, condition)]
+    return list(dict.fromkeys(meaning for _, meaning in sorted(found, key=lambda sign: sign[0])))
+
+
+def _is(step: Step, kind: str) -> bool:
+    name = re.sub(r"[\W_]+", " ", f"{step.relation.name} {step.target_type}").lower()
+    return any(word in name for word in vocabulary("contrary")[kind])
+
+
+def _neighbours(graph: Graph, step: Step, node: int) -> Integers:
+    matrix, row = Weights(graph).matrix(step), node - graph.span(step.source_type).start
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+def _meanings(graph: Graph, node_type: str) -> list[Meaning]:
+    nodes = range(graph.node_count)[graph.span(node_type)]
+    return graph.cached(("meanings", node_type), lambda: [_meaning(graph, node) for node in nodes])
+
+
+def _meaning(graph: Graph, node: int) -> Meaning:
+    """A name's words, whatever their order, case or number."""
+    terms = vocabulary("contrary")
+    name = graph.name_of(node) or graph.nodes.ids[node]
+    if not any(map(str.isalpha, name)):  # Disease 7 is not side effect 7.
+        return frozenset([f"node {node}"])
+    words = (word.removesuffix("s") for word in re.findall(r"[^\W_]+", name.lower()) if word not in terms["filler"])
+    return frozenset(terms["same"].get(word, word) for word in words) or frozenset([name])

@@ -1,0 +1,1 @@
+"""Link prediction on a typed graph, from the metapaths between the two ends."""

@@ -1,0 +1,149 @@
+"""What to learn a relation from: its links, hidden fold by fold, beside pairs that it does not join."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from numpy.random import Generator, default_rng
+from scipy.sparse import csr_array
+
+from graphclue.features.folds import FOLDS
+from graphclue.metapaths import pairs
+from graphclue.metapaths.counting import product_work
+from graphclue.metapaths.schema import Metapath, Step, steps_from
+from graphclue.metapaths.weights import DAMPING, Weights
+from graphclue.tables import Floats, Integers, Mask, Relation
+from graphclue.work import checkpoint
+
+FEWEST = 2 * FOLDS  # Of links, and of pairs without one.
+_MOST_LINKS, _MOST_NON_LINKS, _NON_LINKS_PER_LINK = 4000, 8000, 20
+_PRODUCTS = 4e10  # For one pass over the examples: several seconds.
+_ENOUGH_ANCHORS, _FEWEST_ANCHORS = 100, 30
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Pairs in random order, links first, with nodes numbered within their types."""
+
+    sources: Integers
+    targets: Integers
+    truth: Mask
+
+    @property
+    def folds(self) -> Integers:
+        return np.arange(len(self.truth)) % FOLDS
+
+    @property
+    def enough(self) -> bool:
+        return min(self.truth.sum(), (~self.truth).sum()) >= FEWEST
+
+
+def affordable_metapaths(weights: Weights, relation: Relation) -> list[Metapath]:
+    """The usual ones, less the longest if they would leave too few nodes to learn from."""
+    metapaths = pairs.usual_metapaths(weights.graph, relation.source_type, relation.target_type)
+    nodes = len(pairs.connected(weights, _anchor_step(weights, relation).source_type))
+    while _anchors_afforded(weights, relation, metapaths) < min(nodes, _ENOUGH_ANCHORS):
+        shorter = [metapath for metapath in metapaths if len(metapath.steps) < len(metapaths[-1].steps)]
+        if not shorter:
+            break
+        metapaths = shorter
+    return metapaths
+
+
+def draw(weights: Weights, relation: Relation, metapaths: Sequence[Metapath]) -> Examples:
+    """Counting costs by the node at one end, so on a large graph a sample of those nodes stands in for the rest."""
+    step, random = _anchor_step(weights, relation), default_rng(0)
+    anchors, others = pairs.connected(weights, step.source_type), pairs.connected(weights, step.target_type)
+    afforded = max(_anchors_afforded(weights, relation, metapaths), _FEWEST_ANCHORS)
+    stand_ins = anchors if len(anchors) <= afforded else _stand_ins(anchors, weights.degrees(step), afforded, random)
+
+    sampled = np.unique(stand_ins)
+    rows, ends = weights.matrix(step)[sampled].nonzero()
+    links = _distinct(step, random.permutation(np.column_stack([sampled[rows], ends])))[:_MOST_LINKS]
+
+    wanted, total = min(_MOST_NON_LINKS, _NON_LINKS_PER_LINK * len(links)), len(anchors) * len(others)
+    drawn = random.choice(total, min(total, 3 * wanted), replace=False)
+    near, far = stand_ins[drawn // len(others)], others[drawn % len(others)]
+    unlinked = ~pairs.joined(weights, step, near, far) & ((near != far) | (step.source_type != step.target_type))
+    non_links = _distinct(step, np.column_stack([near, far])[unlinked])[:wanted]
+
+    near, far = np.concatenate([links, non_links]).T
+    sources, targets = (near, far) if step.forward else (far, near)
+    return Examples(sources, targets, np.arange(len(near)) < len(links))
+
+
+def _anchor_step(weights: Weights, relation: Relation) -> Step:
+    """The relation from the end that has fewer nodes."""
+    return min(Step(relation), Step(relation).reversed(), key=lambda step: weights.size(step.source_type))
+
+
+def _anchors_afforded(weights: Weights, relation: Relation, metapaths: Sequence[Metapath]) -> int:
+    routes = metapaths if _anchor_step(weights, relation).forward else [metapath.reversed() for metapath in metapaths]
+    return int(_PRODUCTS // max(product_work(weights, routes), 1))
+
+
+def _stand_ins(nodes: Integers, degrees: Integers, count: int, random: Generator) -> Integers:
+    """For each node, one of `count` chosen ones. Those with links are chosen apart, as they may be very few."""
+    stand_ins, linked = nodes.copy(), degrees[nodes] > 0
+    for stratum, share in ((linked, 0.75), (~linked, 0.25)):
+        chosen = random.permutation(nodes[stratum])[: int(share * count)]
+        stand_ins[stratum] = np.resize(chosen, stratum.sum())
+    return stand_ins
+
+
+def _distinct(step: Step, ends: Integers) -> Integers:
+    _, first = np.unique(np.sort(ends) if step.symmetric else ends, axis=0, return_index=True)
+    return ends[np.sort(first)]
+
+
+def degree_steps(weights: Weights, relation: Relation) -> list[Step]:
+    """The steps that leave a source, and then those that leave a target."""
+    return [*steps_from(weights.graph, relation.source_type), *steps_from(weights.graph, relation.target_type)]
+
+
+def degree_columns(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Floats:
+    """A column for each of `degree_steps`, not counting the pair's own edges."""
+    sides = (
+        (relation.source_type, relation.target_type, sources, targets),
+        (relation.target_type, relation.source_type, targets, sources),
+    )
+    return np.column_stack(
+        [
+            pairs.other_edges(weights, step, there, near, far)
+            for here, there, near, far in sides
+            for step in steps_from(weights.graph, here)
+        ]
+    )
+
+
+def out_of_fold(
+    weights: Weights, relation: Relation, metapaths: Sequence[Metapath], examples: Examples
+) -> tuple[Floats, Floats]:
+    """The examples' DWPCs and degrees, each in the graph without its fold's links.
+
+    Hiding only a link's own edge would leave its ends one degree below their other pairs', and trees would learn that.
+    """
+    affected = np.array([metapath.uses(relation) for metapath in metapaths], bool)
+    values = np.empty((len(examples.truth), len(metapaths)), np.float32)
+    degrees = np.empty((len(examples.truth), len(degree_steps(weights, relation))))
+    sources, targets = examples.sources, examples.targets
+    values[:, ~affected] = pairs.leak_free_values(
+        weights, [*compress(metapaths, ~affected)], sources, targets, np.float32
+    )
+    for fold in range(FOLDS):
+        checkpoint("hiding links to learn from", fold, FOLDS)
+        rows = examples.folds == fold
+        masked = _without(weights, relation, sources[rows & examples.truth], targets[rows & examples.truth])
+        found = pairs.leak_free_values(masked, [*compress(metapaths, affected)], sources[rows], targets[rows])
+        values[np.ix_(rows, affected)] = found
+        degrees[rows] = degree_columns(masked, relation, sources[rows], targets[rows])
+    return values, degrees
+
+
+def _without(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Weights:
+    edges = weights.graph.relation_matrix(relation)
+    hidden = csr_array((np.ones(len(sources)), (sources.astype(np.int32), targets.astype(np.int32))), shape=edges.shape)
+    return Weights(
+        weights.graph, DAMPING, {relation: edges - (hidden + hidden.T if Step(relation).symmetric else hidden)}
+    )

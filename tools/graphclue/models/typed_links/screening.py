@@ -1,0 +1,61 @@
+"""Which metapaths predict a relation better than they do in graphs that keep only the degrees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control
+
+from graphclue.graph import Graph
+from graphclue.metapaths import pairs
+from graphclue.metapaths.schema import Metapath
+from graphclue.metapaths.significance import LEVEL, PERMUTATIONS, permuted
+from graphclue.metapaths.weights import Weights
+from graphclue.models.typed_links.examples import draw
+from graphclue.tables import Floats, Mask, Relation
+from graphclue.work import map_chunks
+
+
+@dataclass(frozen=True)
+class Screening:
+    # (Links x metapaths): the share of unlinked pairs that each link outranks. A column's mean is its AUROC.
+    placements: Floats
+    permuted_aurocs: Floats  # (Permutations x metapaths), each with its own permuted links as the positives.
+
+    def table(self, links: Mask | slice = slice(None)) -> pd.DataFrame:
+        """A row per metapath, judged on these links. P-values are one-sided and adjusted by Benjamini-Hochberg."""
+        placements = self.placements[links]
+        auroc, chance = placements.mean(axis=0), self.permuted_aurocs.mean(axis=0)
+        # Links that share a node are not independent, which only the spread among permutations can show.
+        variance = np.maximum(placements.var(axis=0) / len(placements), self.permuted_aurocs.var(axis=0, ddof=1))
+        error = np.sqrt(variance * (1 + 1 / PERMUTATIONS))
+        adjusted = false_discovery_control(ndtr((chance - auroc) / np.maximum(error, 1e-9)))
+        columns = {"auroc": auroc, "permuted_auroc": chance, "delta_auroc": auroc - chance}
+        return pd.DataFrame(columns | {"adjusted_p_value": adjusted, "kept": adjusted < LEVEL})
+
+
+def screen(graph: Graph, relation: Relation, metapaths: Sequence[Metapath]) -> Screening:
+    """The links are those of `examples.draw`, in its order."""
+
+    def build() -> Screening:
+        seeds = [None, *range(PERMUTATIONS)]
+        real, *chance = map_chunks(_placements, (graph, relation, metapaths), seeds, "comparing with permuted graphs")
+        return Screening(real, np.array([placements.mean(axis=0) for placements in chance]))
+
+    return graph.cached(("screening", relation, *metapaths), build, slow=True)
+
+
+def _placements(shared: tuple[Graph, Relation, Sequence[Metapath]], seed: int | None) -> Floats:
+    graph, relation, metapaths = shared
+    relations = [relation, *(step.relation for metapath in metapaths for step in metapath.steps)]
+    weights = Weights(graph) if seed is None else permuted(graph, relations, seed)
+    examples = draw(weights, relation, metapaths)
+    values = pairs.leak_free_values(weights, metapaths, examples.sources, examples.targets, np.float32)
+    links, others = values[examples.truth].T, np.sort(values[~examples.truth].T)
+    below = [
+        np.searchsorted(row, found, "left") + np.searchsorted(row, found, "right")
+        for found, row in zip(links, others, strict=True)
+    ]
+    return np.array(below).T / (2 * others.shape[1])

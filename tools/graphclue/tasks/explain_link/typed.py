@@ -1,0 +1,73 @@
+"""The metapaths that connect two nodes more than their degrees would predict."""
+
+from functools import partial
+
+import pandas as pd
+
+from graphclue.explain.contrary import contrary_evidence
+from graphclue.explain.routes import HYPOTHESIS, Route
+from graphclue.graph import Graph
+from graphclue.metapaths import significance
+from graphclue.metapaths.notation import spelled_out, written
+from graphclue.metapaths.significance import LEVEL, PERMUTATIONS
+from graphclue.replies.paging import paginate
+from graphclue.tasks.explain_link.report import ConnectingMetapath, Connections
+from graphclue.words import clipped, counted, number
+from graphclue.workspace import Workspace
+
+_CHARACTERS = 5300  # The reply's other parts take the rest.
+_ROWS_PLANNED_FOR = 10
+
+
+def connections(
+    workspace: Workspace, graph: Graph, source: int, target: int, limit: int, offset: int, save_as: str | None
+) -> Connections:
+    tested = graph.cached(("connections", source, target), partial(significance.connections, graph, source, target))
+    found = tested[tested.path_count > 0]
+    table = found.assign(metapath=[written(graph, metapath) for metapath in found.metapath])
+    shown, page = paginate(workspace, table, limit, offset, save_as)
+    rows = [
+        ConnectingMetapath(
+            metapath=row.metapath,
+            path_count=row.path_count,
+            dwpc=row.dwpc,
+            p_value=float(f"{row.p_value:.3g}"),
+            adjusted_p_value=float(f"{row.adjusted_p_value:.3g}"),
+        )
+        for row in shown.itertuples()
+    ]
+    summary = _summary(graph, source, target, tested)
+    notes = [
+        f"P-values compare each DWPC with those of pairs of like degree in {PERMUTATIONS} degree-preserving "
+        "permutations, and are adjusted for the number of metapaths (Bonferroni). Edges between the two nodes are "
+        f"hidden. Percentages are shares of the DWPC. {HYPOTHESIS}",
+        *(f"Contrary evidence: {text}." for text in contrary_evidence(graph, None, source, target, most=6)[:2]),
+    ]
+
+    planned = rows[:_ROWS_PLANNED_FOR]
+    room = _CHARACTERS - len(summary) - sum(map(len, notes)) - sum(len(str(row.data())) for row in planned)
+    for place, (row, metapath) in enumerate(zip(planned, found.metapath[shown.index], strict=False)):
+        route, most = Route(graph, metapath, source, target), 3 if place < 2 else 1
+        paths, through = route.paths(most), route.through(max(most, 2))
+        room -= len(str(paths)) + len(through or "") + 30
+        if room < 0 and place:
+            break
+        row.paths, row.through = paths, through
+    return Connections(summary, rows, page, notes)
+
+
+def _summary(graph: Graph, source: int, target: int, tested: pd.DataFrame) -> str:
+    pair = f"{graph.mention(source)} and {graph.mention(target)}"
+    if tested.empty:
+        return f"No metapath of two to four steps can join {pair}."
+    longest = max(len(metapath.steps) for metapath in tested.metapath)
+    joining, significant = (tested.path_count > 0).sum(), (tested.adjusted_p_value < LEVEL).sum()
+    summary = f"Of {counted(len(tested), 'metapath')} of up to {longest} steps, {joining or 'none'} join {pair}"
+    if not joining:
+        return f"{summary}. query_metapath can try a longer one."
+    best = tested[tested.path_count > 0].iloc[0]
+    summary += f", {significant or 'none'} more than their degrees would predict (adjusted p under {LEVEL}). "
+    summary += (
+        f"The most significant is {clipped(spelled_out(best.metapath), 150)}: {counted(best.path_count, 'path')} "
+    )
+    return summary + f"with DWPC {number(best.dwpc)}, where chance gives {number(best.expected_dwpc)}."
