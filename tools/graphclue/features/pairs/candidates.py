@@ -21,7 +21,7 @@ class _Search(NamedTuple):
     second_step: csr_array  # From each shared neighbour onwards, weighted by its worth.
     jaccard: bool
     least_for_third_step: float | None
-    count: int
+    kept: int
 
 
 def partners(space: PairSpace, node: int, incoming: bool) -> Pairs:
@@ -111,7 +111,7 @@ def _best_from(search: _Search, rows: slice) -> tuple[Pairs, Floats]:
     if search.jaccard:
         own_edge = are_linked(graph, pairs, "in") if graph.directed else 0
         values = values / (degrees[pairs.sources] + degrees[pairs.targets] - 2 * own_edge - values)
-    kept = _highest(values, search.count)
+    kept = _highest(values, search.kept)
     return pairs.take(kept), values[kept]
 
 

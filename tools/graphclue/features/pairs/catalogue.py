@@ -13,7 +13,7 @@ from graphclue.features.definition import Feature, positive
 from graphclue.features.effort import check_effort
 from graphclue.features.pairs import walks
 from graphclue.features.pairs.distance import distance_work, distances
-from graphclue.features.pairs.overlap import Overlap, overlap
+from graphclue.features.pairs.overlap import overlap
 from graphclue.features.pairs.space import HIDING_FOLDS, Pairs, can_hide_singly, hidings
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
@@ -135,7 +135,7 @@ def lookup(name: str) -> Score:
         decay = positive(setting)
     except ValueError:
         raise GraphclueError(f"{quoted(setting)} cannot follow katz_index. Give a decay, such as 0.01.") from None
-    compute, work = (partial(function, decay=decay) for function in (walks.katz_index, walks.katz_work))
+    compute, work = partial(walks.katz_index, decay=decay), partial(walks.katz_work, decay=decay)
     return replace(score, name=f"{score.name}:{setting}", compute=compute, work=work, decay=decay)
 
 
@@ -191,8 +191,14 @@ def score_columns(graph: Graph, scores: Sequence[Score], pairs: Pairs) -> dict[s
     for score in scores:
         alternative = "Give fewer pairs, or use resource_allocation or the model of predict_links, which stay local"
         check_effort(f"{score.name} for {pairs.size:,} pairs", score.work(core, pairs), alternative)
-    shared = overlap(core, pairs)._asdict() if any(score.name in Overlap._fields for score in scores) else {}
+    shared = overlap(core, pairs)._asdict() if any(score.compute is None for score in scores) else {}
     return {score.name: score.compute(core, pairs) if score.compute else shared[score.name] for score in scores}
+
+
+def likelihood(graph: Graph, score: Score, pairs: Pairs) -> Floats:
+    """The score, such that higher means likelier: a distance is inverted, and is 0 where there is no path."""
+    values = score_columns(graph, [score], pairs)[score.name]
+    return np.nan_to_num(1 / np.maximum(values, 1)) if score.name == "distance" else values
 
 
 def operator_columns(graph: Graph, operations: Sequence[tuple[Operator, Feature]], pairs: Pairs) -> dict[str, Floats]:

@@ -60,6 +60,10 @@ def links(graph: Graph) -> Pairs:
     return Pairs(*(graph.adjacency("out") if graph.directed else triu(graph.adjacency())).nonzero())
 
 
+def link_count(graph: Graph) -> int:
+    return graph.adjacency("out").nnz // (1 if graph.directed else 2)
+
+
 def are_linked(graph: Graph, pairs: Pairs, direction: Direction = "out") -> Mask:
     return graph.adjacency(direction)[pairs.sources, pairs.targets] > 0 if pairs.size else np.zeros(0, bool)
 
@@ -67,10 +71,14 @@ def are_linked(graph: Graph, pairs: Pairs, direction: Direction = "out") -> Mask
 def without(graph: Graph, pairs: Pairs, ordered: bool = False) -> Graph:
     """The graph with no edge between these pairs. If they are `ordered`, an edge that points back stays."""
     edges = Pairs(graph.edges.sources, graph.edges.targets)
-    hidden = np.isin(edges.keys(ordered), pairs.keys(ordered))
+    hidden = _among(edges, pairs, ordered)
     if ordered and (two_way := ~graph.edge_is_directed).any():
-        hidden[two_way] = np.isin(edges.take(two_way).keys(False), pairs.keys(False))
+        hidden[two_way] = _among(edges.take(two_way), pairs, False)
     return graph.with_edges(~hidden) if hidden.any() else graph
+
+
+def _among(edges: Pairs, pairs: Pairs, ordered: bool) -> Mask:
+    return pd.Index(edges.keys(ordered)).isin(pairs.keys(ordered))  # By hashing, where numpy would sort.
 
 
 def can_hide_singly(graph: Graph, pairs: Pairs, work: float) -> bool:
@@ -96,11 +104,11 @@ def hidings(graph: Graph, pairs: Pairs, work: float, ordered: bool = False) -> I
 
 @dataclass(frozen=True)
 class PairSpace:
-    """The ordered pairs that the graph's relations could join."""
+    """The ordered pairs that the relations could join, in a graph that has no shared resources."""
 
     graph: Graph
     joins: Mask  # By the source's and the target's type.
-    side: Integers | None  # Where the links alone show the graph to be bipartite.
+    side: Integers | None  # Of each node, if the graph is bipartite.
 
     @classmethod
     def of(cls, graph: Graph, relations: Sequence[Relation] | None = None) -> "PairSpace":
@@ -110,11 +118,8 @@ class PairSpace:
             joins[code[relation.source_type], code[relation.target_type]] = True
             joins[code[relation.target_type], code[relation.source_type]] |= not relation.directed
         cycles = graph.adjacency().nnz // 2 - graph.node_count + components(graph).max(initial=-1) + 1
-        return cls(graph, joins, sides(graph) if joins.trace() and cycles >= _FEWEST_EVEN_CYCLES else None)
-
-    @property
-    def two_sided(self) -> bool:
-        return self.side is not None or not self.joins.trace()
+        side = graph.cached("sides", lambda: sides(graph))
+        return cls(graph, joins, side if cycles >= _FEWEST_EVEN_CYCLES or not joins.trace() else None)
 
     @property
     def size(self) -> int:
@@ -127,6 +132,10 @@ class PairSpace:
             component = components(self.graph)
             allowed &= (self.side[sources] != self.side[targets]) | (component[sources] != component[targets])
         return allowed
+
+    def facing(self, pairs: Pairs) -> Pairs:
+        """Turned round where only the other direction is possible, as from a merchant to a customer."""
+        return pairs.swapped(~self.allows(pairs) & self.allows(pairs.swapped()))
 
     def open(self, pairs: Pairs) -> Pairs:
         """Those that could be linked and are not."""

@@ -12,9 +12,10 @@ from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import spans
 
 FEWEST_LINKS = 40
-_HIDDEN_SHARE = 0.1
+_HIDDEN_SHARE = 0.05
 _MOST_PER_ROUND = 8000
 _MOST_HELD_OUT = 2000
+_FEWEST_UNLINKED = 200
 _TRAINING_LINKS = 20_000
 _MOST_PASSES = 4
 # For each hidden link: pairs drawn at random, and ends of random walks of two steps and of three.
@@ -34,18 +35,28 @@ def _shuffled_links(space: PairSpace) -> Pairs:
 
 
 def can_learn(space: PairSpace) -> bool:
-    """Whether there are enough links, and enough pairs without one."""
-    some = space.open(space.at(default_rng(0).integers(space.size, size=1000))) if space.size else None
-    return some is not None and some.size >= 100 and _shuffled_links(space).size >= FEWEST_LINKS
+    """Whether there are enough links, and at least a tenth of the pairs have none."""
+
+    def check() -> bool:
+        return _shuffled_links(space).size >= FEWEST_LINKS and _random_unlinked(space, 1000, default_rng(0)).size >= 100
+
+    return space.graph.cached(("can learn links", space.joins.tobytes()), check)
 
 
-def held_out(graph: Graph, space: PairSpace, most: int = _MOST_HELD_OUT) -> Round:
-    """A tenth of the links, up to `most`, and random pairs that have no link."""
+def held_out(graph: Graph, space: PairSpace) -> Round:
+    """A tenth of the links, but not more than a test needs, and random pairs that have no link."""
     every, random = _shuffled_links(space), default_rng(1)
-    hidden = every.take(slice(min(every.size // 10, most)))
-    count = max(hidden.size, min(most, 500))
-    unlinked = space.open(space.at(random.integers(space.size, size=20 * count))).take(slice(count))
-    return _round(without(graph, hidden, graph.directed), hidden, unlinked)
+    hidden = every.take(slice(min(every.size // 10, _MOST_HELD_OUT)))
+    unlinked = _random_unlinked(space, 20 * _MOST_HELD_OUT, random).take(slice(max(hidden.size, _FEWEST_UNLINKED)))
+    masked, pairs, truth = _round(without(graph, hidden, graph.directed), hidden, unlinked)
+    if not graph.directed:  # Which end comes first must not tell the two kinds apart.
+        pairs = pairs.swapped(random.random(pairs.size) < 0.5)
+        pairs = pairs.swapped(graph.nodes.types[pairs.sources] > graph.nodes.types[pairs.targets])
+    return Round(masked, pairs, truth)
+
+
+def _random_unlinked(space: PairSpace, draws: int, random: Generator) -> Pairs:
+    return space.open(space.at(random.integers(space.size, size=draws)))
 
 
 def training_links(space: PairSpace) -> list[Pairs]:
@@ -63,7 +74,7 @@ def training_links(space: PairSpace) -> list[Pairs]:
 def training_round(graph: Graph, space: PairSpace, hidden: Pairs, seed: int) -> Round:
     """Random pairs alone would be too easy to tell from links, and leave the top of a ranking unlearned."""
     random, masked = default_rng([2, seed]), without(graph, hidden, graph.directed)
-    drawn = [space.at(random.integers(space.size, size=_RANDOM * hidden.size))]
+    drawn = [_random_unlinked(space, _RANDOM * hidden.size, random)]
     core = masked.without_resources
     for onward in range(2):
         arcs = random.integers(core.adjacency().nnz, size=round(_WALKED * hidden.size))

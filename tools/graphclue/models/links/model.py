@@ -1,15 +1,16 @@
 """The link model: a logistic regression and boosted trees over a pair's signals, their log-odds averaged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
-from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, hidings
+from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, hidings, link_count
 from graphclue.graph import Graph
 from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_thread
 from graphclue.models.evaluation import logistic_regression
@@ -18,9 +19,12 @@ from graphclue.models.links.signals import Signals, Theme, signals
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import checkpoint, map_chunks, spans
 
-MISSING_PER_KNOWN = 1 / 9  # Scores are chances, supposing that one link in ten is missing from the graph.
+_MISSING_PER_KNOWN = 1 / 9  # Scores are chances, supposing that one link in ten is missing from the graph.
+_TREES = {"max_iter": 250, "max_leaf_nodes": 24, "min_samples_leaf": 40, "max_features": 0.15, "l2_regularization": 5}
+_LINKS_TO_SPARE = 40_000
 _PAIRS_AT_ONCE = 50_000
-_STEPS_PER_EDGE = 500  # Of the signals that describe every node.
+# What it costs to compute the signals on one more graph.
+_STEPS_PER_EDGE, _STEPS_PER_GRAPH = 500, 2e7
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class LinkModel:
         matrix = _matrix(found)
         margins = (self.linear.decision_function(matrix / self.scales) + self.trees.margins(matrix)) / 2
         # The margins compare links with the pairs drawn in training; this makes them compare with all pairs.
-        missing = MISSING_PER_KNOWN * space.graph.adjacency("out").nnz / (1 if space.graph.directed else 2)
+        missing = _MISSING_PER_KNOWN * link_count(space.graph)
         return expit(margins + np.log(missing * _draw_rates(space, found).sum(axis=1)))
 
     def contributions(self, space: PairSpace, found: Signals) -> pd.DataFrame:
@@ -56,24 +60,36 @@ def _draw_rates(space: PairSpace, found: Signals) -> Floats:
     return examples.draw_rates(space, found["shared", "resource_allocation"], found["alike", "allocation_3"])
 
 
-def trained(graph: Graph, space: PairSpace) -> LinkModel:
+class Trained(NamedTuple):
+    model: LinkModel
+    held_out_chances: Floats  # For the pairs of `examples.held_out`, from a model that never saw their links.
+
+
+def trained(graph: Graph, space: PairSpace) -> Trained:
     """`examples.can_learn(space)` must hold."""
 
-    def build() -> LinkModel:
-        rounds = list(enumerate(examples.training_links(space)))
-        matrices, truths = zip(
-            *map_chunks(_examples, (graph, space), rounds, "hiding links to learn from"), strict=True
-        )
-        matrix, truth = np.concatenate(matrices), np.concatenate(truths)
-        checkpoint("training the link model")
-        scales = np.array(
-            [np.quantile(abs(column[column != 0]), 0.2) if column.any() else 1 for column in matrix.T], float
-        )
-        with one_thread():
-            linear = logistic_regression(0.1).fit(matrix / scales, truth)
-        return LinkModel(scales, linear, boost(matrix, truth, min_samples_leaf=40, l2_regularization=5))
+    def build() -> Trained:
+        test = examples.held_out(graph, space)
+        blind = replace(space, graph=test.graph.without_resources)
+        # A large graph does not miss its held-out links, so there the tested model is also the final one.
+        sources = [(test.graph, blind), *([(graph, space)] if link_count(space.graph) < _LINKS_TO_SPARE else [])]
+        models = list(map_chunks(_fit, None, sources, "training the link model", local=True))
+        return Trained(models[-1], models[0].chances(blind, signals(test.graph, blind, test.pairs)))
 
     return graph.cached(("link model", space.joins.tobytes()), build, slow=True)
+
+
+def _fit(_: None, source: tuple[Graph, PairSpace]) -> LinkModel:
+    rounds = list(enumerate(examples.training_links(source[1])))
+    matrices, truths = zip(
+        *map_chunks(_examples, source, rounds, "hiding links to learn from", local=True), strict=True
+    )
+    matrix, truth = np.concatenate(matrices), np.concatenate(truths)
+    checkpoint("training the link model")
+    scales = np.array([np.quantile(abs(column[column != 0]), 0.2) if column.any() else 1 for column in matrix.T], float)
+    with one_thread():
+        linear = logistic_regression(0.1).fit(matrix / scales, truth)
+    return LinkModel(scales, linear, boost(matrix, truth, **_TREES))
 
 
 def _examples(shared: tuple[Graph, PairSpace], chunk: tuple[int, Pairs]) -> tuple[Matrix, Mask]:
@@ -84,7 +100,7 @@ def _examples(shared: tuple[Graph, PairSpace], chunk: tuple[int, Pairs]) -> tupl
 
 def chances(graph: Graph, space: PairSpace, pairs: Pairs) -> Floats:
     """A linked pair is scored without its link. A pair that the space does not allow gets 0."""
-    model, scores = trained(graph, space), np.zeros(pairs.size)
+    model, scores = trained(graph, space).model, np.zeros(pairs.size)
     for found, rows in _signals_without_own_links(graph, space, pairs):
         scores[rows] = model.chances(space, found)
     return scores
@@ -92,7 +108,7 @@ def chances(graph: Graph, space: PairSpace, pairs: Pairs) -> Floats:
 
 def themes(graph: Graph, space: PairSpace, pairs: Pairs) -> list[list[Theme]]:
     """For each pair, the themes that raised its score, strongest first."""
-    model, raising = trained(graph, space), [list[Theme]() for _ in range(pairs.size)]
+    model, raising = trained(graph, space).model, [list[Theme]() for _ in range(pairs.size)]
     for found, rows in _signals_without_own_links(graph, space, pairs):
         for row, (_, parts) in zip(rows, model.contributions(space, found).iterrows(), strict=True):
             raising[row] = parts[parts > 0].sort_values(ascending=False, kind="stable").index.tolist()
@@ -102,9 +118,8 @@ def themes(graph: Graph, space: PairSpace, pairs: Pairs) -> list[list[Theme]]:
 def _signals_without_own_links(graph: Graph, space: PairSpace, pairs: Pairs) -> Iterator[tuple[Signals, Integers]]:
     allowed, linked = space.allows(pairs), are_linked(graph, pairs)
     known = np.flatnonzero(allowed & linked)
-    hidden = hidings(graph, pairs.take(known), _STEPS_PER_EDGE * graph.edge_count + 2e7, graph.directed)
-    for masked, rows in chain(
-        [(graph, np.flatnonzero(allowed & ~linked))], ((masked, known[rows]) for masked, rows in hidden)
-    ):
+    groups = hidings(graph, pairs.take(known), _STEPS_PER_EDGE * graph.edge_count + _STEPS_PER_GRAPH, graph.directed)
+    masked_rows = ((masked, known[rows]) for masked, rows in groups)
+    for masked, rows in chain([(graph, np.flatnonzero(allowed & ~linked))], masked_rows):
         for span in spans(len(rows), _PAIRS_AT_ONCE):
             yield signals(masked, space, pairs.take(rows[span])), rows[span]

@@ -15,7 +15,7 @@ from graphclue.features.pairs.surroundings import compare
 from graphclue.features.traversal.sources import components
 from graphclue.features.triangles import clustering
 from graphclue.graph import Graph
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Integers
 from graphclue.work import spans
 
 Theme = Literal["shared", "alike", "paths", "activity", "reverse", "onward", "attributes", "resources"]
@@ -49,7 +49,7 @@ def _in_standard_order(graph: Graph, space: PairSpace, pairs: Pairs) -> Pairs:
     return pairs.swapped(swap)
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
+def _ratio(above: Floats | Integers, below: Floats | Integers) -> Floats:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 

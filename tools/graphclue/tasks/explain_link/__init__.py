@@ -1,14 +1,27 @@
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
 from graphclue.errors import GraphclueError
-from graphclue.features.pairs.space import linking_relations
-from graphclue.lookup import describe_node, resolve_node
+from graphclue.explain import links
+from graphclue.features.pairs import catalogue
+from graphclue.features.pairs.space import Pairs, are_linked, linking_relations
+from graphclue.graph import Graph
+from graphclue.lookup import describe_node, matches, resolve_node
+from graphclue.metapaths import columns as metapath_columns
 from graphclue.replies.report import NodeRef
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs, Texts
-from graphclue.tasks.explain_link.report import LinkExplanation
+from graphclue.tasks.explain_link import untyped
+from graphclue.tasks.explain_link.report import LinkExplanation, PairScore
+from graphclue.words import listed, quoted
 from graphclue.workspace import Workspace
+
+_USUAL_FEATURES = [*catalogue.SCORES, *catalogue.OPERATORS, "degree"]
+_PATHS_SHOWN = 3
+_MOST_COLUMNS = 60
 
 
 def explain_link(
@@ -27,16 +40,65 @@ def explain_link(
     first, second = resolve_node(network, source), resolve_node(network, target)
     if first == second:
         raise GraphclueError(f"source and target are both {describe_node(network, first)}. Use explain_node for it.")
-    assert len(linking_relations(network)) > 1
-    from graphclue.tasks.explain_link import typed
+    pair, names = Pairs.of(first, second), features or _USUAL_FEATURES
+    by_metapath = [name for name in names if metapath_columns.is_metapath_name(name)]
+    others = [name for name in names if name not in by_metapath]
+    scores, operations = catalogue.select(network, others, pair) if others else ([], [])
+    operated = {
+        name: float(values[0]) for name, values in catalogue.operator_columns(network, operations, pair).items()
+    }
 
-    found = typed.connections(workspace, network, first, second, limit, offset, save_as)
+    counterparties = max(first, second) < network.without_resources.node_count
+    is_typed = counterparties and len(linking_relations(network)) > 1
+    mode = import_module(f"{__name__}.typed") if is_typed else untyped
+    found = mode.connections(workspace, network, first, second, limit, offset, save_as)
+    scored = untyped.pair_scores(network, scores, first, second, compared=not is_typed)
+    seen = network.without_resources if counterparties else network
+    paths = links.shortest_paths(seen, first, second, 1 if is_typed else _PATHS_SHOWN)
+
+    notes = [*found.notes, *_other_readings(network, source, first), *_other_readings(network, target, second)]
+    if any(score.percentile_among_links is not None for score in scored):
+        notes.append(untyped.COMPARISON)
+    if len(operated) > _MOST_COLUMNS:
+        notes.append(f"Showing {_MOST_COLUMNS} of {len(operated):,} operator values. export_features gives them all.")
+    sentences = [_direct_edges(network, first, second), found.summary, links.shared_resources(network, first, second)]
     return LinkExplanation(
-        summary=found.summary,
+        summary=" ".join(filter(None, sentences)),
         source=NodeRef.of(network, first),
         target=NodeRef.of(network, second),
+        known=links.known_relations(network, first, second) or links.known_relations(network, second, first),
         rows=found.rows,
         page=found.page,
-        scores=[],
-        notes=found.notes,
+        scores=scored + _metapath_scores(network, by_metapath, pair),
+        operators=dict(islice(operated.items(), _MOST_COLUMNS)) or None,
+        shortest_paths=[links.path_text(network, path) for path in paths],
+        notes=notes,
     )
+
+
+def _direct_edges(graph: Graph, source: int, target: int) -> str:
+    if not are_linked(graph, Pairs.of(source, target), "both")[0]:
+        return f"{graph.mention(source)} and {graph.mention(target)} are not directly linked."
+    return (
+        f"They are directly linked ({links.path_text(graph, [source, target])}); that link is hidden from all the rest."
+    )
+
+
+def _metapath_scores(graph: Graph, names: Sequence[str], pair: Pairs) -> list[PairScore]:
+    columns = metapath_columns.columns(graph, names, *pair) if names else {}
+    highest = sorted(columns, key=lambda name: -columns[name][0])[:_MOST_COLUMNS]
+    return [
+        PairScore(feature=name, value=columns[name][0], finding="Over the paths of this metapath.") for name in highest
+    ]
+
+
+def _other_readings(graph: Graph, text: str, node: int) -> list[str]:
+    """Nothing in the call implies a type, so "epilepsy" may have found the side effect where the disease was meant."""
+    if len(graph.types) == 1 or text == graph.ids[node]:
+        return []
+    fits = (other for match in matches(graph, text) if match.settles for other in match.nodes[:50].tolist())
+    by_type = {
+        graph.type_of(other): other for other in reversed(list(fits)) if graph.type_of(other) != graph.type_of(node)
+    }
+    described = listed((describe_node(graph, other) for other in by_type.values()), 2, last="or")
+    return [f"{quoted(text)} was read as the {graph.type_of(node)}. For {described}, give that id."] if by_type else []

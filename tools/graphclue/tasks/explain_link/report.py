@@ -8,6 +8,7 @@ from graphclue.replies.report import Code, Listing, NodeRef, Page, Part
 class PairScore(Part):
     feature: str
     value: float | None
+    percentile_among_links: float | None = None
     finding: str
 
 
@@ -41,4 +42,5 @@ class LinkExplanation(Listing):
     known: str | None = None  # The relations that already join the pair.
     rows: list[ConnectingMetapath] | list[SharedNeighbour]
     scores: list[PairScore]
+    operators: dict[str, float | None] | None = None
     shortest_paths: list[str] | None = None

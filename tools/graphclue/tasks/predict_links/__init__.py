@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -5,6 +6,7 @@ from pydantic import Field
 from graphclue.errors import GraphclueError
 from graphclue.features.pairs.space import linking_relations
 from graphclue.graph import Graph
+from graphclue.metapaths.columns import is_metapath_name
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs
 from graphclue.tasks.predict_links.report import Predictions, Request
 from graphclue.workspace import Workspace
@@ -26,14 +28,15 @@ def predict_links(
     held-out accuracy."""
     if pairs_path is not None and (node is not None or target is not None):
         raise GraphclueError("Give pairs_path, or node and target, but not both.")
-    if node is None:
-        node, target = target, None
     network = workspace.graph(graph)
+    by = None if by is None or by.strip().lower() == "model" else by
     request = Request(node, target, relation, pairs_path, by, limit, offset, save_as)
     if _wants_metapaths(network, request):
         from graphclue.tasks.predict_links import typed
 
-        return typed.predict(workspace, network, request)
+        return typed.predict(
+            workspace, network, replace(request, node=target, target=None) if node is None else request
+        )
     from graphclue.tasks.predict_links import untyped
 
     return untyped.predict(workspace, network, request)
@@ -41,7 +44,7 @@ def predict_links(
 
 def _wants_metapaths(graph: Graph, request: Request) -> bool:
     if request.by is not None:
-        return request.by.startswith(("dwpc:", "path_count:"))
+        return is_metapath_name(request.by)
     relations = linking_relations(graph)
     ends = {frozenset((relation.source_type, relation.target_type)) for relation in relations}
     return len(ends) > 1 or (len(relations) > 1 and request.relation is not None)

@@ -7,7 +7,7 @@ from graphclue.replies.report import Code, Listing, Part
 
 @dataclass(frozen=True)
 class Request:
-    """The caller's arguments, as typed: a `node` with or without a `target`, or a `pairs_path`, or neither."""
+    """The caller's arguments, as typed: one or both of `node` and `target`, or a `pairs_path`, or none."""
 
     node: str | None
     target: str | None
@@ -36,6 +36,7 @@ class PredictedLink(Part):
     rank: int | None = None
     known: str | None = None  # The relations that already join the pair.
     likeliest_relation: str | None = None
+    relation_chance: float | None = None  # Of that relation, given that there is a link.
     reasons: list[str] | None = None
     paths: list[str] | None = None
     through: str | None = None  # The nodes in between that carry most of the weight.

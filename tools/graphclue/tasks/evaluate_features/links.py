@@ -1,0 +1,65 @@
+"""Which link scores and which operator find this graph's hidden links."""
+
+import numpy as np
+import pandas as pd
+
+from graphclue.errors import GraphclueError
+from graphclue.features.pairs import catalogue
+from graphclue.features.pairs.space import PairSpace, linking_relations
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_relations
+from graphclue.models.links.assessment import cross_validated, rows_to_test
+from graphclue.models.links.examples import FEWEST_LINKS, can_learn, held_out
+from graphclue.models.links.model import trained
+from graphclue.models.metrics import auroc
+from graphclue.tasks.evaluate_features.report import Evaluation, Request, evaluation
+from graphclue.words import counted, listed
+from graphclue.workspace import Workspace
+
+_MODEL = "the model of predict_links"
+
+
+def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
+    relations, notes = resolve_relations(graph, request.relation) if request.relation else linking_relations(graph), []
+    if relations != linking_relations(graph):
+        graph = graph.with_edges(np.isin(graph.edges.relations, [graph.relations.index(kind) for kind in relations]))
+        notes.append("Only the edges of that relation were used.")
+    space = PairSpace.of(graph.without_resources, relations)
+    if not can_learn(space):
+        raise GraphclueError(
+            f"Testing link features takes at least {FEWEST_LINKS} links and plenty of unlinked pairs, and this graph "
+            "has too few. Use explain_link to see the features of a pair."
+        )
+    test = held_out(graph, space)
+    names = request.features or [*catalogue.SCORES, *catalogue.OPERATORS]
+    scores, operations = catalogue.select(graph, names, test.pairs)
+    rows = rows_to_test(test, scores)
+    pairs, truth = test.pairs.take(rows), test.truth[rows]
+    if not request.features:
+        core = test.graph.without_resources
+        if slow := [score for score in scores if score.work(core, pairs) > catalogue.DEFAULT_WORK]:
+            scores = [score for score in scores if score not in slow]
+            notes.append(f"Left out as slow on this graph, unless named: {listed(score.name for score in slow)}.")
+
+    by_score = {score.name: catalogue.likelihood(test.graph, score, pairs) for score in scores}
+    by_operator = {}
+    for operator in dict.fromkeys(operator for operator, _ in operations):
+        own = [operation for operation in operations if operation[0] is operator]
+        by_operator[operator.name] = cross_validated(catalogue.operator_columns(test.graph, own, pairs), truth)
+    values = by_score | by_operator
+    aurocs = {name: auroc(truth, column) for name, column in values.items()}
+    ranked = sorted(aurocs, key=lambda name: -aurocs[name])
+
+    method = f"{counted(truth.sum(), 'link')} were hidden and set against {counted((~truth).sum(), 'unlinked pair')}."
+    models = {} if request.features else {_MODEL: trained(graph, space).held_out_chances[rows]}
+    for kind, members in (("Scores", by_score), ("Operators", by_operator)):
+        if best := [name for name in ranked if name in members]:
+            method += f" {kind} by AUROC: {listed((f'{name} {aurocs[name]:.3f}' for name in best), most=10)}."
+            models[best[0]] = values[best[0]]
+    if operations:
+        operands = listed(dict.fromkeys(feature.name for _, feature in operations))
+        notes.append(f"Each operator combines {operands} for a cross-validated logistic regression.")
+    if "distance" in by_score:
+        notes.append("For distance, nearer counts as likelier.")
+    table = pd.DataFrame({"feature": ranked, "auroc": [aurocs[name] for name in ranked]})
+    return evaluation(workspace, request, truth, models, table, method, notes)

@@ -1,0 +1,205 @@
+"""Links predicted from the structure alone: by the link model, or by one named score."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphclue.errors import GraphclueError
+from graphclue.explain import links
+from graphclue.features.pairs import catalogue
+from graphclue.features.pairs.catalogue import Score
+from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, linking_relations
+from graphclue.features.pairs.walks import katz_decay
+from graphclue.graph import Graph
+from graphclue.io.pairs import read_pairs
+from graphclue.lookup import describe_node, resolve_node, resolve_pairs, resolve_relations
+from graphclue.models.links import model
+from graphclue.models.links.assessment import assess
+from graphclue.models.links.examples import FEWEST_LINKS, can_learn
+from graphclue.models.links.relations import likeliest_relations
+from graphclue.replies.paging import paginate
+from graphclue.tables import Floats, Relation
+from graphclue.tasks.predict_links import candidates
+from graphclue.tasks.predict_links.report import Accuracy, PredictedLink, Predictions, Request
+from graphclue.words import counted, number
+from graphclue.workspace import Workspace
+
+_ROWS_IN_FULL = 3
+_REASONS_IN_FULL = 3
+
+
+class _Scored(NamedTuple):
+    pairs: Pairs
+    scores: Floats
+    subject: str  # What the rows are.
+    notes: list[str]
+
+
+def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions:
+    relations = resolve_relations(graph, request.relation) if request.relation else linking_relations(graph)
+    space = PairSpace.of(graph.without_resources, relations)
+    given = _given_pairs(workspace, graph, relations, request)
+    score, notes = _scorer(space, request.by, searching=given is None)
+    if given is None:
+        pairs, scores, subject, more = _search(graph, space, relations, request, score)
+    else:
+        pairs, scores, subject, more = _as_given(graph, space, given, score)
+
+    table = pd.DataFrame({"source": graph.ids[pairs.sources], "target": graph.ids[pairs.targets], "score": scores})
+    if given is not None:
+        table["known"] = are_linked(graph, space.facing(pairs))
+    if len({relation.name for relation in relations}) > 1:
+        names, chances = likeliest_relations(space.graph, relations, space.facing(pairs))
+        table["likeliest_relation"], table["relation_chance"] = pd.array(names, "str"), chances
+    shown, page = paginate(workspace, table, request.limit, request.offset, request.save_as)
+
+    summary = f"{subject}, by {score.name if score else 'a model trained on hidden links'}."
+    if pairs.size:
+        best = int(np.argmax(scores))
+        lead = "The best is" if pairs.size > 1 else "The pair is"
+        ends = (" to " if graph.directed else " with ").join(graph.mention(end[best]) for end in pairs)
+        summary += f" {lead} {ends}, at {number(scores[best])}. {_meaning(space.graph, score)}"
+    accuracy, verdict = _accuracy(graph, space, score)
+    return Predictions(
+        summary=f"{summary} {verdict}".strip(),
+        by=score.name if score else "model",
+        accuracy=accuracy,
+        rows=_rows(graph, space, pairs.take(shown.index.to_numpy()), shown, score),
+        page=page,
+        notes=[*notes, *more],
+    )
+
+
+def _scorer(space: PairSpace, by: str | None, searching: bool) -> tuple[Score | None, list[str]]:
+    """None for the model."""
+    katz = catalogue.SCORES["katz_index"]
+    if by is None:
+        if can_learn(space):
+            return None, []
+        return katz, [f"A model needs {FEWEST_LINKS} links and plenty of unlinked pairs, so katz_index is used."]
+    score = catalogue.lookup(by)
+    if space.side is None or score.compute or score.name == "preferential_attachment":
+        return score, []
+    problem = f"The graph is bipartite: nodes on opposite sides share no neighbour, so {score.name} is 0 for them."
+    if searching:
+        return katz, [f"{problem} They are ranked by katz_index, which counts longer paths."]
+    return score, [f"{problem} Use katz_index, or omit by to get a model."]
+
+
+def _given_pairs(workspace: Workspace, graph: Graph, relations: Sequence[Relation], request: Request) -> Pairs | None:
+    if request.pairs_path is not None:
+        table = read_pairs(workspace.files.readable(request.pairs_path))
+    elif request.node is not None and request.target is not None:
+        table = pd.DataFrame({"source": [request.node], "target": [request.target]})
+    else:
+        return None
+    ends = {(relation.source_type, relation.target_type) for relation in relations}
+    pairs = Pairs(*resolve_pairs(graph, table, ends.pop() if len(ends) == 1 else None))
+    _refuse_resource(graph, int(np.max(pairs, initial=-1)))
+    return pairs
+
+
+def _refuse_resource(graph: Graph, node: int) -> None:
+    if node >= graph.without_resources.node_count:
+        raise GraphclueError(
+            f"{describe_node(graph, node)} is a shared resource, and links are predicted between counterparties. "
+            "Use explain_node to see who uses it."
+        )
+
+
+def _scores(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None) -> Floats:
+    return catalogue.likelihood(graph, score, pairs) if score else model.chances(graph, space, space.facing(pairs))
+
+
+def _as_given(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None) -> _Scored:
+    notes, facing = [], space.facing(pairs)
+    if known := int(are_linked(graph, facing).sum()):
+        notes.append(f"Already linked: {counted(known, 'pair')}, scored as if that link were missing.")
+    if score is None and (impossible := int((~space.allows(facing)).sum())):
+        notes.append(
+            f"Scored 0: {counted(impossible, 'pair')} of a node with itself, or of a kind that is never linked."
+        )
+    subject = f"{counted(pairs.size, 'pair')} scored" + (" in the order given" if pairs.size > 1 else "")
+    return _Scored(pairs, _scores(graph, space, pairs, score), subject, notes)
+
+
+def _search(
+    graph: Graph, space: PairSpace, relations: Sequence[Relation], request: Request, score: Score | None
+) -> _Scored:
+    if (text := request.node if request.target is None else request.target) is None:
+        (pairs, notes), where = candidates.for_graph(space, score), "in the graph"
+    else:
+        types = sorted({name for relation in relations for name in (relation.source_type, relation.target_type)})
+        _refuse_resource(graph, node := resolve_node(graph, text, types if len(graph.types) > 1 else None))
+        incoming = graph.directed and (request.target is not None or _only_receives(space, node))
+        if incoming and not space.joins[:, graph.nodes.types[node]].any():
+            incoming = False
+        pairs, notes = candidates.for_node(space, node, incoming, score)
+        where = f"{('to' if incoming else 'from') if graph.directed else 'for'} {describe_node(graph, node)}"
+        if graph.directed and space.side is None and not incoming:
+            notes.append("For links that point to the node, give it as target instead.")
+    scores = _scores(graph, space, pairs, score)
+    # Single precision makes ties of scores that differ only by rounding; ties go by id.
+    order = np.argsort(-scores.astype(np.float32), kind="stable")[: np.count_nonzero(scores)]
+    if not len(order):
+        notes.append("No unlinked pair has a score above 0." if pairs.size else "No possible link is missing.")
+    return _Scored(pairs.take(order), scores[order], f"{counted(len(order), 'possible missing link')} {where}", notes)
+
+
+def _only_receives(space: PairSpace, node: int) -> bool:
+    graph = space.graph
+    if not space.joins[graph.nodes.types[node]].any():
+        return True
+    return space.side is not None and graph.degrees("out")[node] == 0 < graph.degrees("in")[node]
+
+
+def _meaning(graph: Graph, score: Score | None) -> str:
+    if score is None:
+        return "A score estimates the chance of a link, supposing that one link in ten is missing from the graph."
+    if score.name == "distance":
+        return "A score is 1 / the hops on the shortest path."
+    decay = f" (decay {katz_decay(graph, score.decay):g})" if score.base == "katz_index" else ""
+    return f"It measures: {score.meaning[0].lower()}{score.meaning[1:]}{decay}."
+
+
+def _accuracy(graph: Graph, space: PairSpace, score: Score | None) -> tuple[Accuracy | None, str]:
+    if not can_learn(space):
+        return None, "The graph is too small or too dense to measure accuracy on."
+    if (found := assess(graph, space, score)) is None:
+        return None, "Accuracy was not measured, since this score is slow on so large a graph."
+    verdict = (
+        f"With {counted(found.links, 'link')} hidden, it told them from random unlinked pairs with AUROC "
+        f"{found.auroc}; degrees alone give {found.degree_only_auroc:.2f}."
+    )
+    if found.auroc.low <= 0.5:
+        verdict += " That is no better than chance, so do not rely on these scores."
+    auroc, degree_only = round(found.auroc.value, 4), round(found.degree_only_auroc, 4)
+    return Accuracy(auroc=auroc, degree_only_auroc=degree_only, held_out_links=found.links), verdict
+
+
+def _rows(
+    graph: Graph, space: PairSpace, pairs: Pairs, shown: pd.DataFrame, score: Score | None
+) -> list[PredictedLink]:
+    facing = space.facing(pairs)
+    themes = [links.themes_of(score)] * pairs.size if score else model.themes(graph, space, facing)
+    rows = []
+    for position, row in enumerate(shown.to_dict("records")):
+        ends = int(facing.sources[position]), int(facing.targets[position])
+        relation = row.get("likeliest_relation")
+        count = _REASONS_IN_FULL if position < _ROWS_IN_FULL else 1
+        rows.append(
+            PredictedLink(
+                source=row["source"],
+                source_name=graph.name_of(pairs.sources[position]),
+                target=row["target"],
+                target_name=graph.name_of(pairs.targets[position]),
+                score=row["score"],
+                known=links.known_relations(graph, *ends),
+                likeliest_relation=relation if isinstance(relation, str) else None,
+                relation_chance=round(row["relation_chance"], 3) if isinstance(relation, str) else None,
+                reasons=links.reasons(graph, *ends, themes[position] if ends[0] != ends[1] else [], count),
+            )
+        )
+    return rows
