@@ -1,10 +1,16 @@
 """How money moves through a node, and what the node shares with others."""
 
+from dataclasses import replace
+
 from graphclue.features.definition import Family
 from graphclue.features.flow import activity, bursts, cycles, detours, resources, scatter, timing
 
-_FEATURES = [
-    feature for module in (activity, bursts, timing, cycles, scatter, detours, resources) for feature in module.FEATURES
+_OF_TRANSFERS = [
+    replace(feature, needs=(*feature.needs, "transfers"))
+    for module in (activity, bursts, timing, cycles, scatter, detours)
+    for feature in module.FEATURES
 ]
 
-FAMILIES = [Family("flow", "How money moves through a node, and what it shares with others", _FEATURES)]
+FAMILIES = [
+    Family("flow", "How money moves through a node, and what it shares with others", _OF_TRANSFERS + resources.FEATURES)
+]

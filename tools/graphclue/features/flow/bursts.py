@@ -59,7 +59,9 @@ def _heights_of(shared: tuple[Graph, Ledger, Burst], nodes: slice) -> Integers:
 
 def _heights(graph: Graph, way: Way, burst: Burst) -> Integers:
     book = ledger(graph, way)
-    return np.concatenate(list(map_chunks(_heights_of, (graph, book, burst), book.chunks(), "finding bursts")))
+    return np.concatenate(
+        list(map_chunks(_heights_of, (graph, book, burst), book.chunks(), "finding bursts", local=True))
+    )
 
 
 def _peak_transfers(graph: Graph, node: int, way: Way, burst: Burst) -> Evidence | None:

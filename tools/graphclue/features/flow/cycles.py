@@ -10,10 +10,10 @@ from graphclue.compiled import compiled
 from graphclue.features.connectivity import strong_components
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.ledger import amount_scale, amounts, ledger, time_scale, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, trail
+from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, trail
 from graphclue.features.flow.timing import LEAST_PASSED, MOST_PASSED
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import listed
 from graphclue.work import map_chunks
 
@@ -26,7 +26,7 @@ class _Search(NamedTuple):
     graph: Graph
     trail: Trail
     traffic: Floats
-    log_cyclic_share: float
+    log_proneness: float
 
 
 def cycles(graph: Graph) -> Patterns:
@@ -34,7 +34,7 @@ def cycles(graph: Graph) -> Patterns:
 
     def build() -> Patterns:
         search, chunks = _Search(graph, trail(graph), *_traffic(graph)), ledger(graph, "out", True).chunks()
-        found = Patterns.joined(map_chunks(_cycles_from, search, chunks, "following cycles"))
+        found = Patterns.joined(map_chunks(_cycles_from, search, chunks, "following cycles", local=True))
         # The same nodes make one cycle, however often money goes round them.
         marks = np.random.default_rng(0).integers(2**59, size=graph.node_count)[graph.edges.sources[found.rows]]
         return found.least_likely(np.add.reduceat(marks, found.starts), 1)
@@ -43,13 +43,14 @@ def cycles(graph: Graph) -> Patterns:
 
 
 def _traffic(graph: Graph) -> tuple[Floats, float]:
-    """The log of how many ways on each node offers a cycle, and of the share of go-betweens that are on any cycle."""
+    """The log of how many ways on each node offers a cycle, and of how prone this graph is to cycles."""
     component, count, book = strong_components(graph), graph.node_count, ledger(graph, "out", True)
     inside = book.spread(component) == component[book.others]
     ways = book.reduce(np.add, inside) * np.bincount(book.others[inside], minlength=count)
-    go_betweens = np.count_nonzero(graph.degrees("in") * graph.degrees("out"))
-    cyclic = max(np.count_nonzero(ways), 1)
-    return np.log(np.maximum(ways, 1) * cyclic / max(inside.sum(), 1)), math.log(cyclic / max(go_betweens, 1))
+    go_betweens = int(np.count_nonzero(graph.degrees("in") * graph.degrees("out")))
+    cyclic = max(int(np.count_nonzero(ways)), 1)
+    proneness = cliquishness(graph) * cyclic / max(go_betweens, 1)  # Tiny where money nearly always flows one way.
+    return np.log(np.maximum(ways, 1) * cyclic / max(inside.sum(), 1)), math.log(proneness)
 
 
 def _cycles_from(search: _Search, origins: slice) -> Patterns:
@@ -63,7 +64,7 @@ def _cycles_from(search: _Search, origins: slice) -> Patterns:
     return patterns.least_likely(graph.edges.sources[rows[:, 0]], _KEPT_PER_ORIGIN)
 
 
-def _log_chance(search: _Search, rows: Integers, used: np.ndarray) -> Floats:
+def _log_chance(search: _Search, rows: Integers, used: Mask) -> Floats:
     """Cycles expected among nodes this busy, times the chance that one is as tight in time and in amount."""
     graph, lengths = search.graph, used.sum(axis=1)
     expected = (search.traffic[graph.edges.sources[rows]] * used).sum(axis=1) - np.log(lengths)
@@ -71,7 +72,7 @@ def _log_chance(search: _Search, rows: Integers, used: np.ndarray) -> Floats:
     in_order = np.log(lengths) - gammaln(1 + (np.diff(when) > 0).sum(axis=1))
     quick = in_order + (lengths - 1) * np.log(time_scale(graph).share(when.min(axis=1), when.max(axis=1)))
     even = bunching(lengths, amount_scale(graph).share(sums.min(axis=1), sums.max(axis=1)))
-    return expected + search.log_cyclic_share + both(np.minimum(quick, 0), even)
+    return expected + search.log_proneness + both(np.minimum(quick, 0), even)
 
 
 @compiled

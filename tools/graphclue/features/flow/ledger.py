@@ -1,8 +1,11 @@
 """Each node's transfers in time order, and how sentences cite them."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphclue.features.definition import Evidence
@@ -31,7 +34,7 @@ class Ledger:
     def of(self, node: int) -> Integers:
         return self.rows[self.starts[node] : self.starts[node + 1]]
 
-    def spread(self, per_node: Floats | Integers) -> Floats:
+    def spread(self, per_node: NDArray[Any]) -> NDArray[Any]:
         """Each node's value at each of its entries."""
         return np.repeat(per_node, self.counts)
 
@@ -146,8 +149,10 @@ def _rounded(graph: Graph, length: float) -> float:
 
 
 def duration(graph: Graph, length: float) -> str:
+    """Rounded up, so that "within" stays true."""
     size, unit = _unit(graph, length)
-    return counted(float(f"{length / size:.3g}"), unit)
+    scale = 1 if length >= 10 * size else 10 if length >= size else 1000
+    return counted(math.ceil(round(length / size * scale, 6)) / scale, unit)
 
 
 def transfer(graph: Graph, row: int, seen_from: int | None = None) -> str:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclue.features.flow.ledger import amounts, ledger, time_scale, times
+from graphclue.features.triangles import triangle_counts
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
 _PATHS_FOLLOWED = 1e7
+_ORDINARY = 0.8  # The share of nodes that set the norm, so that rings do not.
 
 
 class Patterns(NamedTuple):
@@ -72,6 +74,17 @@ def trail(graph: Graph) -> Trail:
     moments = times(graph)[book.rows] if extent else np.zeros(len(book.rows))
     reach = math.log(np.clip(_PATHS_FOLLOWED / max(len(book.rows), 1), 4, 200))
     return Trail(book.starts, book.others, moments, amounts(graph)[book.rows], extent, reach)
+
+
+def cliquishness(graph: Graph) -> float:
+    """How many times more triangles an ordinary node is in than chance would give it. Short loops follow suit."""
+    degrees = graph.degrees()
+    wedged = degrees >= 2
+    onward = (graph.adjacency() @ (degrees - 1))[wedged]
+    expected = onward**2 * (1 - 1 / degrees[wedged]) / (2 * graph.adjacency().nnz)
+    ratios = np.sort(triangle_counts(graph)[wedged] / np.maximum(expected, 1e-12))
+    ordinary = ratios[: int(_ORDINARY * len(ratios))]
+    return max(float(ordinary.mean()), 1) if len(ordinary) else 1
 
 
 def bunching(count: Integers, share: Floats) -> Floats:

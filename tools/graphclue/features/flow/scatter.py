@@ -8,7 +8,7 @@ from scipy.special import gammainc, gammaln
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.ledger import amount_scale, amounts, ledger, time_scale, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, trail
+from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, trail
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import counted
@@ -23,14 +23,17 @@ class _Search(NamedTuple):
     graph: Graph
     trail: Trail
     receipts: Integers
+    cliquishness: float
 
 
 def scatter_gathers(graph: Graph) -> Patterns:
     """Each pattern's rows alternate: a transfer to a go-between, then the one that passes it on."""
 
     def build() -> Patterns:
-        search = _Search(graph, trail(graph), ledger(graph, "in", True).counts)
-        return Patterns.joined(map_chunks(_scattered_from, search, ledger(graph, "out", True).chunks(), "gathering"))
+        search = _Search(graph, trail(graph), ledger(graph, "in", True).counts, cliquishness(graph))
+        return Patterns.joined(
+            map_chunks(_scattered_from, search, ledger(graph, "out", True).chunks(), "gathering", local=True)
+        )
 
     return graph.cached("scatter-gathers", build, slow=graph.edge_count > 1e6)
 
@@ -39,20 +42,22 @@ def _scattered_from(search: _Search, sources: slice) -> Patterns:
     graph, book = search.graph, ledger(search.graph, "out", True)
     part = book.part(sources)
     by_payee = np.argsort(part.rows) + book.starts[sources.start]
-    legs, tried = np.empty((_ONWARD * len(by_payee), 2), np.int32), np.zeros(len(part.counts))
+    room, tried = np.empty((_ONWARD * len(by_payee), 2), np.int32), np.zeros(len(part.counts))
     scratch = np.zeros((2, graph.node_count), np.int32)
-    legs = book.rows[legs[: _gather(*search.trail, sources.start, by_payee, scratch, tried, legs)]]
+    legs = book.rows[room[: _gather(*search.trail, sources.start, by_payee, scratch, tried, room)]]
 
     ends = graph.edges.sources[legs[:, 0]].astype(np.int64) * graph.node_count + graph.edges.targets[legs[:, 1]]
     legs = legs[np.argsort(ends, kind="stable")]
     ends, widths = np.unique(ends, return_counts=True)
     source, sink = np.divmod(ends, max(graph.node_count, 1))
-    expected = tried[source - sources.start] * search.receipts[sink] / max(len(book.rows), 1)
-    log_chance = 2 * np.log(max(graph.node_count, 1)) + log_poisson_tail(widths, expected) + _tight(graph, legs, widths)
+    # In a cliquish graph, paths end at fewer sinks, and meet there more often.
+    pairs = max(graph.node_count**2 / search.cliquishness, 1)
+    expected = search.cliquishness * tried[source - sources.start] * search.receipts[sink] / max(len(book.rows), 1)
+    log_chance = np.log(pairs) + _log_poisson_tail(widths, expected) + _tight(graph, legs, widths)
     return Patterns(2 * widths, legs.ravel(), log_chance).least_likely(source, _KEPT_PER_SOURCE)
 
 
-def log_poisson_tail(count: Integers, expected: Floats) -> Floats:
+def _log_poisson_tail(count: Integers, expected: Floats) -> Floats:
     """The log of the chance of at least `count`. Where that underflows, its first term stands for it."""
     first_term = count * np.log(expected) - expected - gammaln(count + 1)
     return np.where(

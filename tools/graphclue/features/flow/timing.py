@@ -88,7 +88,9 @@ def _summary_of(graph: Graph, nodes: slice) -> Floats:
 
 def _column(graph: Graph, column: int) -> Floats:
     def build() -> Floats:
-        return np.concatenate(list(map_chunks(_summary_of, graph, ledger(graph, "out").chunks(), "timing transfers")))
+        return np.concatenate(
+            list(map_chunks(_summary_of, graph, ledger(graph, "out").chunks(), "timing transfers", local=True))
+        )
 
     return graph.cached("rhythm", build)[:, column]
 

@@ -42,9 +42,14 @@ class Recipe(NamedTuple):
         return Recipe(self.seed, (*self.operations, operation))
 
     def phrase(self, graph: Graph) -> str:
-        """Follows "its": "neighbours' mean degree"."""
-        words = ("neighbours' total " if step == "sum" else "neighbours' mean " for step in reversed(self.operations))
-        return "".join(words) + seeds.seed(graph, self.seed).noun
+        """As in "its neighbours' mean degree" and "degree 2 steps out, summed then averaged"."""
+        noun = seeds.seed(graph, self.seed).noun
+        if len(self.operations) > 1:
+            verbs = ["summed" if step == "sum" else "averaged" for step in self.operations]
+            applied = f"{verbs[0]} at each" if len(set(verbs)) == 1 else " then ".join(verbs)
+            return f"{noun} {len(self.operations)} steps out, {applied}"
+        whose = {(): "its", ("sum",): "its neighbours' total", ("mean",): "its neighbours' mean"}
+        return f"{whose[self.operations]} {noun}"
 
 
 def aggregated(neighbours: csr_array, values: Floats) -> dict[str, Floats]:

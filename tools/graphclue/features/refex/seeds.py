@@ -31,14 +31,14 @@ def _crossing(graph: Graph, way: Way) -> Floats:
 
 _UNDIRECTED = {
     "degree": Seed("degree", Graph.degrees),
-    "egonet_edges": Seed("count of edges within the egonet", egonet_edges),
-    "egonet_boundary": Seed("count of edges across the egonet's border", egonet_boundary),
+    "egonet_edges": Seed("egonet edge count", egonet_edges),
+    "egonet_boundary": Seed("egonet boundary", egonet_boundary),
 }
 _DIRECTED = {
     "in_degree": Seed("in-degree", partial(Graph.degrees, direction="in")),
     "out_degree": Seed("out-degree", partial(Graph.degrees, direction="out")),
-    "egonet_entering": Seed("count of edges entering the egonet", partial(_crossing, way="in")),
-    "egonet_leaving": Seed("count of edges leaving the egonet", partial(_crossing, way="out")),
+    "egonet_entering": Seed("incoming egonet boundary", partial(_crossing, way="in")),
+    "egonet_leaving": Seed("outgoing egonet boundary", partial(_crossing, way="out")),
 }
 STRUCTURAL = _UNDIRECTED | _DIRECTED
 LABELLED = {

@@ -1,0 +1,62 @@
+"""Synthetic graphs with rings planted in them, and how to tell whether a ring was found."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+DAYS = 120
+BACKGROUNDS: dict[str, Callable[[int, int], nx.Graph]] = {
+    "uniform": lambda size, seed: nx.gnm_random_graph(size, 5 * size, seed),
+    "power law": lambda size, seed: nx.barabasi_albert_graph(size, 4, seed),
+    "clustered": lambda size, seed: nx.powerlaw_cluster_graph(size, 4, 0.4, seed),
+}
+
+
+class Planted(NamedTuple):
+    transfers: pd.DataFrame
+    fraud: list[str]
+    rings: list[tuple[str, set[str]]]
+
+
+def plant(background: str, seed: int, size: int = 3000, each: int = 5, rings: bool = True) -> Planted:
+    """A third of each ring is known fraud, and 1% of the rest. Without `rings`, only their transfers are missing."""
+    rng = np.random.default_rng(seed)
+    pairs = rng.permuted(np.array(BACKGROUNDS[background](size, seed).edges), axis=1)
+    pairs = np.repeat(pairs, rng.geometric(0.7, len(pairs)), axis=0)
+    rows = list(zip(*pairs.T, rng.lognormal(5, 1.2, len(pairs)), rng.uniform(0, DAYS, len(pairs)), strict=True))
+    free, planted = iter(rng.permutation(size).tolist()), []
+    fraud = np.flatnonzero(rng.random(size) < 0.01).tolist()
+    sizes = {"cycle": (3, 8), "dense": (6, 13), "fan_in": (7, 16), "fan_out": (7, 16), "scatter_gather": (6, 11)}
+    for kind in [*sizes] * each:
+        members = [next(free) for _ in range(rng.integers(*sizes[kind]))]
+        added = _transfers(rng, kind, members)
+        rows += added * rings
+        fraud += rng.permutation(members)[: len(members) // 3].tolist()
+        planted.append((kind, set(map(str, members))))
+    transfers = pd.DataFrame(rows, columns=["sender", "receiver", "amount", "time"]).round({"amount": 2})
+    transfers["time"] = pd.Timestamp("2026-01-01") + pd.to_timedelta((transfers["time"] * 86_400).round(), "s")
+    return Planted(transfers, sorted(set(map(str, fraud))), planted)
+
+
+def _transfers(rng: np.random.Generator, kind: str, members: list[int]) -> list[tuple[int, int, float, float]]:
+    began, amount, (first, *others) = rng.uniform(0, DAYS - 10), rng.lognormal(6.5, 0.8), members
+    if kind == "cycle":
+        hops = len(members)
+        sums, days = amount * np.cumprod(rng.uniform(0.96, 1, hops)), began + np.cumsum(rng.uniform(0, 1, hops))
+        return list(zip(members, [*others, first], sums, days, strict=True))
+    if kind == "dense":
+        pairs = [(one, other) for one in members for other in members if one != other and rng.random() < 0.55]
+        return [(*pair, rng.lognormal(5, 1.2), rng.uniform(0, DAYS)) for pair in pairs]
+    parts = [(other, amount * rng.uniform(0.5, 1), began + rng.uniform(0, 2)) for other in others]
+    if kind == "scatter_gather":
+        onward = [(middle, others[0], 0.97 * part, day + rng.uniform(0, 1)) for middle, part, day in parts[1:]]
+        return [(first, *part) for part in parts[1:]] + onward
+    return [(first, *part) if kind == "fan_out" else (part[0], first, *part[1:]) for part in parts]
+
+
+def is_among(ring: set[str], reported: Iterable[set[str]]) -> bool:
+    """Whether some reported group and the ring have at least 70% of their members in common."""
+    return any(len(ring & group) >= 0.7 * len(ring | group) for group in reported)

@@ -1,0 +1,50 @@
+"""A ring in a sentence."""
+
+import numpy as np
+
+from graphclue.features.flow.ledger import amounts, duration, times
+from graphclue.graph import Graph
+from graphclue.models.rings.ring import Ring
+from graphclue.tables import Floats
+from graphclue.words import counted, listed, percent
+
+
+def finding(whole: Graph, ring: Ring, names: int) -> str:
+    """What the members do, and which of them are known fraudsters, naming at most so many."""
+    text = _shape(whole, ring, names)
+    if len(known := ring.members[whole.labels.fraud[ring.members]]):
+        text += f" Known fraud: {whole.mentions(known, names)}."
+    return text
+
+
+def _shape(whole: Graph, ring: Ring, names: int) -> str:
+    graph, size = whole.without_resources, len(ring.members)
+    first, second = map(graph.mention, ring.members[:2])
+    period = np.ptp(times(graph)[ring.edges]) if len(ring.edges) else np.nan
+    within = "" if np.isnan(period) else f" within {duration(graph, period)}" if period else " at the same time"
+    match ring.kind:
+        case "cycle":
+            back = _kept(amounts(graph)[ring.edges[[0, -1]]], "comes back")
+            return f"Money goes round from {first} and back, in the order listed{within and ',' + within}{back}."
+        case "scatter_gather":
+            arrives = _kept(amounts(graph)[ring.edges].reshape(-1, 2).sum(axis=0), "arrives")
+            return f"Money goes from {first} to {second} through {size - 2} go-betweens{within}{arrives}."
+        case "fan_in":
+            return f"{size - 1} of the {graph.degrees('in')[ring.members[0]]:,} payers of {first} came{within}."
+        case "fan_out":
+            return f"{size - 1} of the {graph.degrees('out')[ring.members[0]]:,} payees of {first} were paid{within}."
+        case "dense":
+            ends = graph.adjacency()[ring.members][:, ring.members].nnz
+            inside = percent(ends / graph.degrees()[ring.members].sum())
+            return f"{ends // 2} of their {size * (size - 1) // 2:,} pairs are linked{within}; {inside} of links stay inside."
+        case "shared_resource":
+            used = (
+                f"{whole.type_of(resource)} {whole.mention(resource)} ({counted(whole.degrees()[resource], 'user')})"
+                for resource in ring.resources[:names]
+            )
+            return f"They share {listed(used, min(names, 3), len(ring.resources))}."
+
+
+def _kept(sums: Floats, verb: str) -> str:
+    sent, arrived = sums
+    return f"; {percent(arrived / sent)} of the amount {verb}" if sent > 0 and arrived > 0 else ""

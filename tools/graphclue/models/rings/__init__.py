@@ -1,0 +1,130 @@
+"""Groups that chance does not explain. Every kind is scored alike: by how many such groups chance would make."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, get_args
+
+import numpy as np
+from scipy.special import bdtrc
+
+from graphclue.features.flow.cycles import cycles
+from graphclue.features.flow.ledger import WAYS
+from graphclue.features.flow.patterns import Patterns
+from graphclue.features.flow.scatter import scatter_gathers
+from graphclue.graph import Graph
+from graphclue.models.rings.dense import dense_groups
+from graphclue.models.rings.fans import fans
+from graphclue.models.rings.ring import Candidates, Kind, Ring
+from graphclue.models.rings.sharing import sharing_groups
+from graphclue.tables import Integers
+from graphclue.work import checkpoint
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+MOST_EXAMINED = 30_000  # Of each kind.
+_LABELS_CAN_ADD = 15  # A candidate this far from the threshold, in log chance, is not looked at.
+_SAME_GROUP = 0.7
+
+
+class Rings(NamedTuple):
+    found: list[Ring]  # The least likely first.
+    cut_short: bool
+
+
+def threshold(graph: Graph, node: int | None) -> float:
+    """The chance below which a ring is reported. Nothing is rare in a tiny graph; one node is one test, not many."""
+    whole = float(np.clip(100 / max(graph.edge_count, 1), 0.05, 10))
+    return whole if node is None else max(whole, 0.01 * graph.without_resources.node_count)
+
+
+def rings(graph: Graph, node: int | None = None, kinds: Collection[Kind] = KINDS) -> Rings:
+    """In the whole graph, or those that `node` is part of."""
+    limit, found, cut_short = math.log(threshold(graph, node)), [], False
+    allowance = _LABELS_CAN_ADD if graph.labels.fraud_count else 0
+    enrichment = partial(_enrichment, graph, _fraud_rates(graph))
+    for batch in _candidates(graph, node, kinds):
+        promising = np.flatnonzero(batch.log_chance < limit + allowance)
+        cut_short |= int(np.count_nonzero(batch.log_chance < limit)) > MOST_EXAMINED
+        for index in promising[np.argsort(batch.log_chance[promising], kind="stable")[:MOST_EXAMINED]].tolist():
+            checkpoint("weighing candidate rings")
+            ring = batch.ring(index)
+            log_chance = ring.log_chance + enrichment(ring.members)
+            if log_chance < limit and (node is None or node in ring.members or node in ring.resources):
+                found.append(replace(ring, log_chance=log_chance))
+    return Rings(_distinct(found), cut_short)
+
+
+def _candidates(whole: Graph, node: int | None, kinds: Collection[Kind]) -> Iterator[Candidates]:
+    graph = whole.without_resources
+    if "shared_resource" in kinds:
+        yield from sharing_groups(whole, node)
+    if not graph.edge_count or (node is not None and node >= graph.node_count):
+        return
+    if "dense" in kinds:
+        yield dense_groups(graph, node)
+    if not graph.directed:
+        return
+    sources, targets = graph.edges.sources, graph.edges.targets
+    if "cycle" in kinds:
+        yield _of_patterns(graph, node, "cycle", cycles(graph), lambda rows: sources[rows])
+    if "scatter_gather" in kinds:
+        found = scatter_gathers(graph)
+        yield _of_patterns(
+            graph,
+            node,
+            "scatter_gather",
+            found,
+            lambda rows: np.r_[sources[rows[0]], targets[rows[1]], sources[rows[1::2]]],
+        )
+    if graph.edges.times is not None:
+        yield from (fans(graph, node, way) for way in WAYS if f"fan_{way}" in kinds)
+
+
+def _of_patterns(
+    graph: Graph, node: int | None, kind: Kind, found: Patterns, members: Callable[[Integers], Integers]
+) -> Candidates:
+    found = found if node is None else found.through(graph, node)
+    starts = found.starts
+
+    def ring(index: int) -> Ring:
+        rows = found.rows[starts[index] : starts[index] + found.sizes[index]]
+        return Ring(kind, members(rows), rows, found.log_chance[index])
+
+    return Candidates(found.log_chance, ring)
+
+
+def _fraud_rates(graph: Graph) -> list[float]:
+    spans = (graph.labels.fraud[graph.span(kind.name)] for kind in graph.types)
+    return [float(fraud.mean()) if len(fraud) else 0.0 for fraud in spans]
+
+
+def _enrichment(graph: Graph, rates: list[float], members: Integers) -> float:
+    """What the known fraudsters among the members add to the log chance, after paying for the second test."""
+    if (known := np.count_nonzero(graph.labels.fraud[members])) == 0:
+        return 0.0
+    chances = [rates[code] for code in graph.nodes.types[members].tolist() if rates[code]]
+    log_chance = math.log(max(bdtrc(known - 1, len(chances), sum(chances) / len(chances)), 1e-300))
+    return log_chance + math.log1p(-log_chance)
+
+
+def _distinct(found: list[Ring]) -> list[Ring]:
+    """Each group once. A dense group is full of cycles, and a scatter-gather is two fans."""
+    found.sort(key=lambda ring: ring.log_chance)
+    kept, holders = list[Ring](), defaultdict[tuple[bool, int], list[int]](list)
+    for ring in sorted(found, key=lambda ring: ring.kind.startswith("fan")):
+        # Sharing a device and passing money round are separate findings.
+        keys = [(ring.kind == "shared_resource", member) for member in ring.members.tolist()]
+        overlaps = Counter(holder for key in keys for holder in holders[key][-20:])
+        if not any(_repeats(ring, kept[holder], shared) for holder, shared in overlaps.items()):
+            for key in keys:
+                holders[key].append(len(kept))
+            kept.append(ring)
+    return sorted(kept, key=lambda ring: ring.log_chance)
+
+
+def _repeats(ring: Ring, earlier: Ring, shared: int) -> bool:
+    """A fan also repeats a smaller ring that it takes in, along with that ring's victims."""
+    size = min(len(ring.members), len(earlier.members)) if ring.kind.startswith("fan") else len(ring.members)
+    return shared > _SAME_GROUP * size

@@ -1,0 +1,97 @@
+"""Fan-in and fan-out: a rush of one-off counterparties, far beyond the node's own usual rate.
+
+A shop has many customers and an employer many payees, so neither a high degree nor a payday makes a fan.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from graphclue.features.degrees import Way
+from graphclue.features.flow.ledger import Ledger, ledger, time_scale, times
+from graphclue.graph import Graph
+from graphclue.models.rings.ring import Candidates, Ring
+from graphclue.tables import Floats, Integers, Mask
+from graphclue.work import map_chunks
+
+FEWEST = 3
+_ONE_OFF = 0.1  # A pair is one-off if all its transfers fall within this share of the graph's time.
+_WIDTHS = np.union1d(np.arange(FEWEST, 40), np.geomspace(40, 1e7, 250).astype(int))
+_WIDTHS_TRIED = 5  # Neighbouring widths find much the same, so trying them all is worth about so many tests.
+_LEAST_SURGE = 8  # Times the node's average rate. A busy season is not a rush.
+_PROMISING = 1e-2  # A likelier run is forgotten at once.
+
+
+class _Rushes(NamedTuple):
+    centres: Integers
+    firsts: Floats
+    lasts: Floats
+    log_chance: Floats
+
+
+def fans(graph: Graph, node: int | None, way: Way) -> Candidates:
+    book = ledger(graph, way, directed_only=True)
+
+    def build() -> _Rushes:
+        parts = map_chunks(_rushes, (graph, book, _openers(graph)), book.chunks(), "looking for fans", local=True)
+        return _Rushes(*map(np.concatenate, zip(*parts, strict=True)))
+
+    rushes = graph.cached(("rushes", way), build)
+    near, openers = np.arange(len(rushes.centres)), _openers(graph)
+    if node is not None:
+        near = near[np.isin(rushes.centres, np.append(graph.neighbours(node), node))]
+
+    def ring(position: int) -> Ring:
+        index = near[position]
+        centre = rushes.centres[index]
+        own = book.part(slice(centre, centre + 1))
+        when = times(graph)[own.rows]
+        spokes = own.others[openers[own.rows] & (when >= rushes.firsts[index]) & (when <= rushes.lasts[index])]
+        members, rows = np.append(centre, spokes), own.rows[np.isin(own.others, spokes)]
+        return Ring("fan_in" if way == "in" else "fan_out", members, rows, rushes.log_chance[index])
+
+    return Candidates(rushes.log_chance[near], ring)
+
+
+def _openers(graph: Graph) -> Mask:
+    """The first edge of each one-off pair."""
+
+    def build() -> Mask:
+        edges, when, openers = graph.edges, times(graph), np.zeros(graph.edge_count, bool)
+        starts = np.flatnonzero(np.diff(edges.sources, prepend=-1) | np.diff(edges.targets, prepend=-1))
+        lasted = np.maximum.reduceat(when, starts) - np.minimum.reduceat(when, starts)
+        openers[starts] = lasted <= _ONE_OFF * time_scale(graph).extent
+        return openers
+
+    return graph.cached("one-off pairs", build)
+
+
+def _rushes(shared: tuple[Graph, Ledger, Mask], nodes: slice) -> _Rushes:
+    """For each node, the run of arrivals that steady arrivals would be least likely to make."""
+    graph, book, openers = shared
+    part, scale = book.part(nodes), time_scale(graph)
+    owners = part.spread(np.arange(len(part.counts)))[openers[part.rows]]
+    when = times(graph)[part.rows[openers[part.rows]]]
+    totals = np.bincount(owners, minlength=len(part.counts))
+    best, firsts, lasts = np.full((3, len(totals)), math.log(_PROMISING))
+    for width in _WIDTHS[totals.max(initial=0) >= _WIDTHS].tolist():
+        enough = totals[owners] >= width
+        owners, when = owners[enough], when[enough]
+        begun, ended = when[: 1 - width], when[width - 1 :]
+        lengths = np.where(owners[: 1 - width] == owners[width - 1 :], ended - begun, np.inf)
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        shortest = np.repeat(np.minimum.reduceat(lengths, starts), totals[owners[starts]])
+        runs = np.flatnonzero(lengths == shortest[: len(lengths)])
+        runs = runs[np.diff(owners[runs], prepend=-1) > 0]
+        centres, total = owners[runs], totals[owners[runs]]
+        choices = math.log(width) + gammaln(total + 1) - gammaln(width + 1) - gammaln(total - width + 1)
+        share = scale.share(begun[runs], ended[runs])
+        log_chance = choices + (width - 1) * np.log(share)
+        better = (log_chance < best[centres]) & (width >= _LEAST_SURGE * share * total)
+        centres, runs = centres[better], runs[better]
+        best[centres], firsts[centres], lasts[centres] = log_chance[better], begun[runs], ended[runs]
+    found = np.flatnonzero(best < math.log(_PROMISING))
+    tests = math.log(_WIDTHS_TRIED * max(graph.node_count, 1))
+    return _Rushes(found + nodes.start, firsts[found], lasts[found], best[found] + tests)

@@ -1,0 +1,160 @@
+import json
+import math
+from collections import Counter
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graphclue.explain.rings import finding
+from graphclue.features.flow.ledger import amounts, times
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_node
+from graphclue.models import rings
+from graphclue.models.rings.dense import HUB_DEGREE
+from graphclue.models.rings.ring import Kind, Ring
+from graphclue.replies.paging import paginate
+from graphclue.replies.report import Listing, Part
+from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Text
+from graphclue.words import counted, listed, number
+from graphclue.workspace import Workspace
+
+_NOUNS: dict[Kind, str] = {
+    "dense": "dense group",
+    "shared_resource": "resource-sharing group",
+    "cycle": "cycle",
+    "scatter_gather": "scatter-gather",
+    "fan_in": "fan-in",
+    "fan_out": "fan-out",
+}
+_COLUMNS = ["kind", "size", "known_fraud", "chance", "edge_count", "amount", "first", "last"]
+_CHARACTERS_PER_ROW = 640
+# How many rows show transfers, and how many members a row names: the first that fits is used.
+_DETAIL = [(3, 100), (1, 100), (1, 30), (0, 20), (0, 12), (0, 8), (0, 4), (0, 2), (0, 1)]
+_TRANSFERS_SHOWN = 4
+
+
+class Transfer(Part):
+    source: str
+    target: str
+    amount: float | None = None
+    time: str | None = None
+
+
+class FoundRing(Part):
+    kind: Kind
+    size: int
+    known_fraud: int | None = None
+    chance: float
+    edge_count: int
+    amount: float | None = None
+    first: str | None = None
+    last: str | None = None
+    members: list[str]
+    finding: str
+    transfers: list[Transfer] = Field(default_factory=list)
+
+
+class FoundRings(Listing):
+    rows: list[FoundRing]
+
+
+def find_rings(
+    workspace: Workspace,
+    graph: GraphName,
+    node: Annotated[Text | None, Field(description="Only rings with this id or name")] = None,
+    kind: Kind | None = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> FoundRings:
+    """Groups that chance does not explain: dense groups, shared devices, time-ordered cycles, fans and
+    scatter-gather, with members, amounts and dates."""
+    network = workspace.graph(graph)
+    centre = None if node is None else resolve_node(network, node)
+    found, cut_short = rings.rings(network, centre, [kind] if kind else rings.KINDS)
+    table = pd.DataFrame([_facts(network, ring) for ring in found], columns=_COLUMNS)
+    table["members"] = _joined_ids(network, [ring.members for ring in found])
+    table["resources"] = _joined_ids(network, [ring.resources for ring in found])
+    shown, page = paginate(workspace, table, limit, offset, save_as)
+
+    for detailed, most in _DETAIL:
+        rows = [_row(network, found[index], most, place < detailed) for place, index in enumerate(shown.index)]
+        if len(json.dumps([row.data() for row in rows])) <= _CHARACTERS_PER_ROW * max(limit, 10):
+            break
+    notes = _limits(network, centre, kind)
+    if any(len(row.members) < row.size for row in rows):
+        notes.append("Some member lists are cut short; save_as writes them whole.")
+    if cut_short:
+        notes.append(f"Only the {rings.MOST_EXAMINED:,} least likely of each kind were examined.")
+    return FoundRings(summary=_summary(network, centre, kind, found), rows=rows, page=page, notes=notes)
+
+
+def _facts(whole: Graph, ring: Ring) -> dict[str, Any]:
+    graph = whole.without_resources
+    sums, when = amounts(graph)[ring.edges], times(graph)[ring.edges]
+    return {
+        "kind": ring.kind,
+        "size": len(ring.members),
+        "known_fraud": int(whole.labels.fraud[ring.members].sum()) if whole.labels.fraud_count else None,
+        "chance": float(f"{math.exp(max(ring.log_chance, -700)):.2g}"),
+        "edge_count": len(ring.edges),
+        "amount": None if np.isnan(sums).all() else float(np.nansum(sums)),
+        "first": graph.when(np.fmin.reduce(when, initial=np.nan)),
+        "last": graph.when(np.fmax.reduce(when, initial=np.nan)),
+    }
+
+
+def _joined_ids(graph: Graph, groups: list[Any]) -> pd.Series:
+    ids = iter(graph.ids[[node for group in groups for node in group]].tolist())
+    return pd.Series(["; ".join(next(ids) for _ in group) for group in groups], dtype="str")
+
+
+def _row(whole: Graph, ring: Ring, most: int, detailed: bool) -> FoundRing:
+    graph, rows = whole.without_resources, ring.edges if detailed else ring.edges[:0]
+    if ring.kind != "cycle":
+        rows = rows[np.argsort(-np.abs(amounts(graph)[rows]), kind="stable")[:_TRANSFERS_SHOWN]]
+    transfers = [
+        Transfer(
+            source=graph.ids[graph.edges.sources[row]],
+            target=graph.ids[graph.edges.targets[row]],
+            amount=None if np.isnan(amount := amounts(graph)[row]) else amount,
+            time=graph.when(times(graph)[row]),
+        )
+        for row in rows
+    ]
+    members, text = whole.ids[ring.members[:most]].tolist(), finding(whole, ring, min(most, 5))
+    return FoundRing(**_facts(whole, ring), members=members, finding=text, transfers=transfers)
+
+
+def _summary(graph: Graph, centre: int | None, kind: Kind | None, found: list[Ring]) -> str:
+    where = "" if centre is None else f" around {graph.mention(centre)}"
+    if not found:
+        return f"No {_NOUNS[kind] if kind else 'ring'}{where} stands out from what chance would make."
+    tally = Counter(ring.kind for ring in found).most_common()
+    kinds = (counted(count, _NOUNS[name]) for name, count in tally)
+    summary = f"Found {listed(kinds, len(_NOUNS))}{where}, the least likely first."
+    if graph.labels.fraud_count:
+        summary += (
+            f" Known fraudsters are in {sum(graph.labels.fraud[ring.members].any() for ring in found):,} of them."
+        )
+    return (
+        f"{summary} Chance estimates how many groups this striking the whole graph would hold by accident; those "
+        f"under {number(rings.threshold(graph, centre))} are listed. A ring is a lead, not proof: honest groups make "
+        "such shapes too. Check one with list_edges."
+    )
+
+
+def _limits(whole: Graph, centre: int | None, kind: Kind | None) -> list[str]:
+    graph, notes = whole.without_resources, []
+    if kind not in ("dense", "shared_resource"):
+        if not graph.directed:
+            notes.append("The edges have no direction, so cycles, fans and scatter-gather were not sought.")
+        elif graph.edges.times is None:
+            notes.append("The edges have no times, so fans were not sought, and cycles are in no time order.")
+    if kind == "shared_resource" and len(whole.types) == 1:
+        notes.append("The graph has no shared resources. Name columns such as device in load_graph's link_by.")
+    if centre is not None and whole.degrees()[centre] > HUB_DEGREE:
+        notes.append(f"With over {HUB_DEGREE:,} neighbours, {whole.mention(centre)} counts as part of no dense group.")
+    return notes

@@ -1,0 +1,89 @@
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from graphclue.errors import GraphclueError
+from graphclue.explain.likeness import likeness
+from graphclue.features import catalogue
+from graphclue.graph import Graph
+from graphclue.lookup import describe_node, resolve_node
+from graphclue.models.similarity import similarities
+from graphclue.replies.paging import paginate
+from graphclue.replies.report import Listing, NodeRef
+from graphclue.tables import Integers
+from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs, Texts
+from graphclue.words import clipped, counted, listed, percent, plural
+from graphclue.workspace import Workspace
+
+_DETAILED_ROWS = 3
+_NEAREST_COUNTED = 20
+
+
+class SimilarNode(NodeRef):
+    label: str | None = None
+    similarity: float
+    alike: list[str]
+    differs: str | None = None
+
+
+class SimilarNodes(Listing):
+    node: NodeRef
+    rows: list[SimilarNode]
+
+
+def find_similar(
+    workspace: Workspace,
+    graph: GraphName,
+    node: Node,
+    features: Annotated[Texts | None, Field(description="Features or families, e.g. graphlets; default refex")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> SimilarNodes:
+    """Nodes in the same structural role, linked to it or not, and what makes them alike."""
+    network = workspace.graph(graph)
+    anchor, names = resolve_node(network, node), features or ["refex"]
+    node_type, chosen = network.type_of(anchor), catalogue.select(network, names)
+    peers, by = network.span(node_type), clipped(listed(names))
+    if all(np.isnan(catalogue.values(network, feature)[anchor]) for feature in chosen):
+        is_resource = anchor >= network.without_resources.node_count
+        advice = "It is a shared resource: see its users with find_rings." if is_resource else "Name other features."
+        raise GraphclueError(f"{describe_node(network, anchor)} has no value for {by}. {advice}")
+
+    scores, scalings = similarities((catalogue.values(network, one)[peers] for one in chosen), anchor - peers.start)
+    order = np.argsort(-scores, kind="stable")
+    order = order[order != anchor - peers.start]
+    others = order + peers.start
+    table = pd.DataFrame({"id": network.ids[others], "similarity": scores[order]}).set_axis(others)
+    shown, page = paginate(workspace, table, limit, offset, save_as)
+
+    rows = []
+    for place, (other, score) in enumerate(shown["similarity"].items()):
+        detailed = place < _DETAILED_ROWS
+        alike, differs = likeness(network, chosen, scalings, anchor, other, 3 if detailed else 1)
+        label = None if network.labels.unknown.all() else network.labels.word(other)
+        differs = differs if detailed or not alike else None
+        rows.append(
+            SimilarNode.of(network, other, label=label, similarity=round(score, 4), alike=alike, differs=differs)
+        )
+
+    summary = f"{counted(len(others), 'other ' + node_type)}, most like {network.mention(anchor)} first, by {by} "
+    summary += f"({counted(len(chosen), 'feature')}). Similarity is 1 for equal values, and 0.5 for values a standard "
+    summary += "deviation apart, on a log scale. Each value is set against the node's own."
+    if (twins := np.count_nonzero(scores[order] == 1)) > 1:
+        summary += f" {twins:,} have exactly its values, and are in order of id."
+    summary += _fraud_nearby(network, others, node_type)
+    notes = catalogue.caveats(network, chosen)
+    return SimilarNodes(summary=summary, node=NodeRef.of(network, anchor), rows=rows, page=page, notes=notes)
+
+
+def _fraud_nearby(graph: Graph, others: Integers, node_type: str) -> str:
+    fraud = graph.labels.fraud[others]
+    if not fraud.any() or len(fraud) < 2 * _NEAREST_COUNTED:
+        return ""
+    return (
+        f" Known fraudsters are {fraud[:_NEAREST_COUNTED].sum()} of the nearest {_NEAREST_COUNTED}, "
+        f"and {percent(fraud.mean())} of all other {plural(node_type)}."
+    )
