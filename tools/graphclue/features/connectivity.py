@@ -1,4 +1,4 @@
-"""How a graph hangs together: its strong components, and its two sides if it is bipartite."""
+"""How a graph hangs together: its components, and its two sides if it is bipartite."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,11 @@ from scipy.sparse.csgraph import connected_components
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.graph import Graph
 from graphclue.tables import Integers
+
+
+def components(graph: Graph) -> Integers:
+    """Each node's weakly connected component, numbered in the order of their first nodes."""
+    return graph.cached("weak components", lambda: _join(*adjacency(graph.adjacency())))
 
 
 def strong_components(graph: Graph) -> Integers:
@@ -18,6 +23,40 @@ def sides(graph: Graph) -> NDArray[np.int8] | None:
     """0 or 1 for each node, such that every edge joins a 0 to a 1; None if there is no such split."""
     side = np.full(graph.node_count, -1, np.int8)
     return side if _two_colour(*adjacency(graph.adjacency()), side) else None
+
+
+@compiled
+def _join(starts: Indices, targets: Indices) -> Integers:
+    """Two links a node mostly form the giant component, whose other links need no look (Sutton et al., IPDPS 2018)."""
+    count = len(starts) - 1
+    parents = np.arange(count).astype(np.uint32)
+    for node in range(count):
+        for edge in range(starts[node], min(starts[node] + 2, starts[node + 1])):
+            _unite(parents, node, targets[edge])
+    sizes = np.zeros(count + 1, np.int32)
+    for node in range(count):
+        parents[node] = parents[parents[node]]
+        sizes[parents[node]] += 1
+    for node in np.flatnonzero(parents != sizes.argmax()):
+        for edge in range(starts[node] + 2, starts[node + 1]):
+            _unite(parents, node, targets[edge])
+    labels, found = np.empty(count, np.int32), 0
+    for node in range(count):
+        labels[node] = found if parents[node] == node else labels[parents[node]]
+        found += parents[node] == node
+    return labels
+
+
+@compiled
+def _unite(parents: Indices, one: int, other: int) -> None:
+    """Rem's algorithm: a parent is never higher than its child, and paths shorten on the way."""
+    while parents[one] != parents[other]:
+        if parents[one] < parents[other]:
+            one, other = other, one
+        above, parents[one] = parents[one], parents[other]
+        if above == one:
+            return
+        one = above
 
 
 @compiled

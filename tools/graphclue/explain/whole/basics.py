@@ -4,8 +4,7 @@ import numpy as np
 
 from graphclue.explain.whole import Topic, Value
 from graphclue.features import triangles
-from graphclue.features.connectivity import sides, strong_components
-from graphclue.features.traversal.sources import components
+from graphclue.features.connectivity import components, sides, strong_components
 from graphclue.graph import Graph
 from graphclue.words import counted, number, percent
 

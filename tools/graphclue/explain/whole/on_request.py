@@ -3,10 +3,10 @@
 import numpy as np
 
 from graphclue.explain.whole import Topic, Value
+from graphclue.features.connectivity import components
 from graphclue.features.graphlets import orbit_counts
 from graphclue.features.graphlets.atlas import graphlets_up_to
 from graphclue.features.graphlets.counting import count_graphlets
-from graphclue.features.traversal.sources import components
 from graphclue.features.whole import distances
 from graphclue.features.whole.motifs import Motif, find_motifs
 from graphclue.features.whole.spectra import extreme_spectra

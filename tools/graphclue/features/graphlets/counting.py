@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import block_diag, csr_array
 
+from graphclue.compiled import compiled
 from graphclue.features.effort import check_effort
 from graphclue.features.graphlets import five, four
 from graphclue.features.graphlets.atlas import ORBITS, Graphlet, graphlets_up_to, orbits_up_to
@@ -35,8 +36,8 @@ def count_orbits(matrix: csr_array, size: int) -> Floats:
     wraps = _DENOMINATOR * float(graph.degrees.max(initial=0)) ** (size - 1) >= 2**63
     rough = _tallies(pieces, walked, graph.degrees.astype(float)) if wraps else None
     counts = np.empty((len(tallies), len(ranks)))
-    for span in spans(len(ranks), 4096):
-        scaled = unmix @ np.array([tally[span] for tally in tallies])
+    for span in spans(len(ranks), 1024):
+        scaled = _product(unmix, np.array([tally[span] for tally in tallies]))
         counts[:, span] = scaled // _DENOMINATOR
         if rough:
             lost = np.round((unmix @ np.array([tally[span] for tally in rough]) - scaled) / 2**64) * 2**64
@@ -44,6 +45,19 @@ def count_orbits(matrix: csr_array, size: int) -> Floats:
     for row in counts:
         row[:] = row[ranks]
     return counts[: len(orbits_up_to(size))]
+
+
+@compiled
+def _product(weights: Counts, rows: Counts) -> Counts:
+    """`weights @ rows`, which numpy is slow at for integers. Most weights are zero, and so are many rows."""
+    product = np.zeros_like(rows)
+    for inner in range(len(rows)):
+        if rows[inner].any():
+            for outer in np.flatnonzero(weights[:, inner]):
+                weight = weights[outer, inner]
+                for column in range(rows.shape[1]):
+                    product[outer, column] += weight * rows[inner, column]
+    return product
 
 
 def count_graphlets(orbit_totals: Floats) -> Floats:
@@ -74,7 +88,7 @@ def _tallies(pieces: four.Pieces, walked: dict[int, Counts] | None, degrees: NDA
 
 
 @cache
-def _unmixing(size: int) -> csr_array:
+def _unmixing(size: int) -> Counts:
     """Takes tallies to counts, times the denominator."""
     graphlets, orbits = graphlets_up_to(max(size, 4)), orbits_up_to(max(size, 4))
     graph, ranks = Ordered.of(block_diag([_adjacency(graphlet) for graphlet in graphlets], format="csr"))
@@ -84,7 +98,7 @@ def _unmixing(size: int) -> csr_array:
     examples = ranks[[first_node[orbit.graphlet] + orbit.nodes[0] for orbit in orbits]]
     known = [_by_listing(orbit.graphlet, orbit.nodes[0]) for orbit in orbits]
     counts = [[found[number] for number in range(len(orbits))] for found in known]
-    return csr_array(np.round(np.linalg.solve(tallies[:, examples].T, counts).T * _DENOMINATOR).astype(np.int64))
+    return np.round(np.linalg.solve(tallies[:, examples].T, counts).T * _DENOMINATOR).astype(np.int64, order="C")
 
 
 def _adjacency(graphlet: Graphlet) -> csr_array:

@@ -34,10 +34,9 @@ class _Neighbourhoods:
 def steps(pieces: four.Pieces) -> Counts:
     """Roughly the work that `walked_tallies` does for each node."""
     graph = pieces.graph
-    two_steps = graph.adjacency @ graph.degrees
     three_steps = graph.adjacency @ (graph.adjacency @ (graph.starts[1:] - graph.splits))
-    diamonds = pieces.diamond_tips + pieces.through_triangles(np.ones_like(two_steps), 2)
-    return 300 * graph.degrees + 8 * two_steps + np.minimum(three_steps, len(graph.targets) // 2) + 3 * diamonds
+    diamonds = pieces.diamond_tips + pieces.through_triangles(np.ones_like(graph.degrees), squared=True)
+    return 300 * graph.degrees + 8 * graph.two_steps + np.minimum(three_steps, len(graph.targets) // 2) + 3 * diamonds
 
 
 def walked_tallies(pieces: four.Pieces) -> dict[int, Counts]:
@@ -52,9 +51,9 @@ def walked_tallies(pieces: four.Pieces) -> dict[int, Counts]:
     for span, (own, lent) in zip(chunks, map_chunks(_from_nodes, shared, chunks, "counting graphlets"), strict=True):
         for orbit, tally in own.items():
             totals[orbit][span] = tally
-        targets = graph.targets[graph.starts[span.start] : graph.starts[span.stop]].astype(np.intp)
+        targets = graph.targets[graph.starts[span.start] : graph.starts[span.stop]]
         for orbit, tally in lent.items():
-            np.add.at(totals[orbit], targets, tally)
+            _add_at(totals[orbit], targets, tally)
     return totals
 
 
@@ -68,11 +67,20 @@ def _from_nodes(shared: _Neighbourhoods, span: slice) -> tuple[dict[int, Counts]
     starts = among.starts[first : stop + 1]
     inside = Ordered(starts - starts[0], among.targets[starts[0] : starts[-1]] - first)
     small = four.tallies(four.find_pieces(inside), inside.degrees)
-    hubs = Ordered(graph.starts[span.start : span.stop + 1] - first, graph.targets[first:stop])
-    own |= {orbit: hubs.row_sums(small[inner]) for inner, orbit in _AS_THE_HUB.items()}
+    degrees = graph.degrees[span]
+    hubs = np.repeat(np.arange(len(degrees), dtype=np.uint32), degrees)
+    own |= {orbit: _add_at(np.zeros_like(degrees), hubs, small[inner]) for inner, orbit in _AS_THE_HUB.items()}
     lent |= {orbit: small[inner] for inner, orbit in _UNDER_A_HUB.items()}
-    lent[57] = small[3] * hubs.degrees[hubs.sources]
+    lent[57] = small[3] * degrees[hubs]
     return own, lent
+
+
+@compiled
+def _add_at(totals: Counts, places: Indices, values: Counts) -> Counts:
+    """Several times faster than `np.add.at`, and exact where `np.bincount` would round."""
+    for index in range(len(places)):
+        totals[places[index]] += values[index]
+    return totals
 
 
 @compiled
@@ -180,7 +188,7 @@ def tallies(pieces: four.Pieces, walked: dict[int, Counts], small: list[NDArray[
         29: through(small[1]),
         30: triangles * small[1],
         32: through(small[2]),
-        41: through(degree, 2),
+        41: through(degree, squared=True),
         43: through(triangles),
         44: triangles**2,
     }

@@ -1,13 +1,16 @@
 """The pieces of up to four nodes that degrees cannot give: triangles, rings of four, diamonds and cliques."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from graphclue.compiled import Indices, compiled
 from graphclue.features.graphlets.ordered import Counts, Ordered, even_spans
+from graphclue.features.traversal.lanes import bits_set
 from graphclue.work import map_chunks
 
 
@@ -21,16 +24,21 @@ class Pieces:
     diamond_tips: Counts
     cliques: Counts  # Six times over.
 
-    def through_triangles(self, values: NDArray[Any], power: int = 1) -> NDArray[Any]:
-        """Each node's sum of its neighbours' values, weighted by a power of the triangles on the link."""
-        upward = self.graph.matrix(self.triangles**power)
+    def through_triangles(self, values: NDArray[Any], squared: bool = False) -> NDArray[Any]:
+        """Each node's sum of its neighbours' values, weighted by the triangles on the link or by their square."""
+        upward = self._upward.power(2) if squared else self._upward
         return upward @ values + upward.T @ values
+
+    @cached_property
+    def _upward(self) -> csr_array:
+        upward = self.graph.matrix(self.triangles).copy()
+        upward.eliminate_zeros()
+        return upward
 
 
 def steps(graph: Ordered) -> Counts:
     """Roughly the work that `find_pieces` does for each node."""
-    higher = (graph.starts[1:] - graph.splits).astype(np.int64)
-    return graph.row_sums(np.minimum(graph.degrees[graph.targets], graph.degrees[graph.sources])) * (2 + higher // 256)
+    return np.minimum(graph.two_steps, graph.degrees**2) * (2 + (graph.starts[1:] - graph.splits) // 256)
 
 
 def find_pieces(graph: Ordered) -> Pieces:
@@ -53,15 +61,6 @@ def _first_pass(graph: Ordered, span: slice) -> tuple[Counts, Counts, Counts]:
 def _second_pass(shared: tuple[Ordered, Counts], span: slice) -> Counts:
     graph, triangles = shared
     return _diamond_tips(*graph.rows, span.start, span.stop, triangles)
-
-
-@compiled
-def _ones_in(word: np.uint64) -> np.uint64:
-    """The compiler turns this into one instruction."""
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
 @compiled
@@ -93,12 +92,12 @@ def _triangles_and_cliques(
                 bits[other, one >> 6] |= np.uint64(1) << np.uint64(one & 63)
             triangles[base + one] += found - ends[one]
         for one in range(width):
-            total = np.int64(0)
+            total = 0
             for index in range(ends[one], ends[one + 1]):
                 top = targets[closing[index]]
-                shared = np.int64(0)
+                shared = 0
                 for word in range(words):
-                    shared += np.int64(_ones_in(bits[one, word] & bits[place[top] - 1, word]))
+                    shared += bits_set(bits[one, word] & bits[place[top] - 1, word])
                 cliques[top] += 3 * shared
                 total += shared
             cliques[targets[base + one]] += 3 * total
@@ -171,6 +170,6 @@ def tallies(pieces: Pieces, degree: NDArray[Any]) -> list[NDArray[Any]]:
         *(around @ degree**2, degree**3),
         pieces.squares,
         *(around @ triangles, pieces.through_triangles(degree), degree * triangles),
-        *(pieces.diamond_tips, pieces.through_triangles(ones, 2)),
+        *(pieces.diamond_tips, pieces.through_triangles(ones, squared=True)),
         pieces.cliques,
     ]

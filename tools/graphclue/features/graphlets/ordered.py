@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from graphclue.compiled import Indices, adjacency
+from graphclue.compiled import Indices, adjacency, compiled
 
 Counts = NDArray[np.int64]
 _CHUNK_STEPS = 3e8
@@ -23,7 +23,8 @@ class Ordered:
     @classmethod
     def of(cls, matrix: csr_array) -> tuple["Ordered", Counts]:
         """Also returns each node's new number."""
-        order = np.argsort(np.diff(matrix.indptr), kind="stable")
+        # Sixteen bits sort in linear time, and the order among the greatest hubs hardly matters.
+        order = np.argsort(np.minimum(np.diff(matrix.indptr), 2**16 - 1).astype(np.uint16), kind="stable")
         ranks = np.empty_like(order)
         ranks[order] = np.arange(len(order))
         pattern = csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), shape=matrix.shape)[order]
@@ -35,13 +36,9 @@ class Ordered:
         return np.diff(self.starts).astype(np.int64)
 
     @cached_property
-    def sources(self) -> Indices:
-        return np.repeat(np.arange(len(self.degrees), dtype=np.uint32), self.degrees)
-
-    @cached_property
     def splits(self) -> Indices:
         """Each row's first arc to a higher node."""
-        return self.starts[:-1] + self.row_sums(self.targets < self.sources).astype(np.uint32)
+        return _first_upward(self.starts, self.targets)
 
     @property
     def rows(self) -> tuple[Indices, Indices, Indices]:
@@ -51,17 +48,28 @@ class Ordered:
     def adjacency(self) -> csr_array:
         return self.matrix(np.ones(len(self.targets), np.int64))
 
+    @cached_property
+    def two_steps(self) -> Counts:
+        """The walks of two steps from each node."""
+        return self.adjacency @ self.degrees
+
     def matrix(self, values: Counts) -> csr_array:
         """Holding one value per arc."""
         count = len(self.degrees)
         return csr_array((values, self.targets.view(np.int32), self.starts.view(np.int32)), shape=(count, count))
 
-    def row_sums(self, values: NDArray[np.generic]) -> Counts:
-        return np.diff(np.cumulative_sum(values, dtype=np.int64, include_initial=True)[self.starts])
+
+@compiled
+def _first_upward(starts: Indices, targets: Indices) -> Indices:
+    splits = starts[:-1].copy()
+    for node in range(len(splits)):
+        for arc in range(starts[node], starts[node + 1]):
+            splits[node] += targets[arc] < node
+    return splits
 
 
 def even_spans(steps: NDArray[np.generic]) -> list[slice]:
     """Runs of nodes that take about equally long, given each node's steps."""
-    chunk_of_node = np.cumsum(steps, dtype=float) // _CHUNK_STEPS
+    chunk_of_node = np.floor(np.cumsum(steps, dtype=float) / _CHUNK_STEPS)
     cuts = [0, *(np.flatnonzero(np.diff(chunk_of_node)) + 1).tolist(), len(steps)]
     return list(map(slice, cuts, cuts[1:]))

@@ -79,11 +79,11 @@ def _tally_paths(
     starts: Indices, targets: Indices, labels: Counts, kinds: int, sources: Indices, groups: Counts, tally: Counts
 ) -> Counts:
     """Triples of a group, a cell and a count. A cell is distance * kinds + the far end's label."""
-    distances, queue = np.full(len(labels), -1, np.int32), np.empty(len(labels) + 1, np.uint32)
+    distances, queue = np.full(len(labels), -1, np.int32), np.empty(len(labels), np.uint32)
     triples, used = [0][:0], [0][:0]  # Empty lists whose type the compiler can tell.
     for index, source in enumerate(sources):
         distances[source], queue[0] = 0, source
-        for node in queue[1 : spread(starts, targets, queue, 1, distances)]:
+        for node in queue[1 : spread(starts, targets, queue, distances, len(labels))]:
             cell = distances[node] * kinds + labels[node]
             if not tally[cell]:
                 used.append(cell)

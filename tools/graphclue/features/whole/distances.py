@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.features.connectivity import components
 from graphclue.features.traversal.breadth import tally_by_distance
-from graphclue.features.traversal.sources import choose_sources, components
+from graphclue.features.traversal.sources import choose_sources
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.work import checkpoint
@@ -35,12 +36,11 @@ def diameter(graph: Graph) -> Diameter:
 
     def build() -> Diameter:
         found, doubtful = _bounded(graph)
-        edges = np.bincount(components(graph), graph.degrees())[components(graph)] / 2
-        if not len(doubtful) or edges[doubtful].sum() > _budget(found.lowest):
+        if not len(doubtful) or _edges_reached(graph)[doubtful].sum() > _budget(found.lowest):
             return found
         hops = np.arange(1, found.highest + 1)[:, None]
-        while len(doubtful := np.flatnonzero(tally_by_distance(graph, doubtful, 1.0 * (hops > found.lowest)))):
-            distances = _hops_from(graph, doubtful[:1])
+        while len(doubtful := np.flatnonzero(tally_by_distance(graph, doubtful, (hops > found.lowest).astype(float)))):
+            distances = _hops_from(graph, doubtful[0])
             found = found._replace(lowest=int(distances.max()), ends=(int(doubtful[0]), int(distances.argmax())))
         return found._replace(highest=found.lowest)
 
@@ -48,38 +48,65 @@ def diameter(graph: Graph) -> Diameter:
 
 
 def _bounded(graph: Graph) -> tuple[Diameter, Integers]:
-    """Also returns the nodes that might still be an end of a longer path. All components are searched at once."""
-    component, degrees = components(graph), graph.degrees()
-    low, high = np.zeros(graph.node_count, np.int32), np.bincount(component).astype(np.int32)[component] - 1
-    longest, ends = 0, (0, 0)
-    doubtful, unsettled = np.flatnonzero(high), np.flatnonzero(high)
+    """Also returns the nodes that might still be an end of a longer path."""
+    component = components(graph)
+    sizes = np.bincount(component)
+    low, high = np.zeros(graph.node_count, np.int64), sizes[component] - 1
+    roots = _busiest_of_each(graph.degrees(), component, len(sizes))
+    longest = np.zeros(3, np.int64)
     for turn in range(_MOST_ROUNDS):
         checkpoint("bounding the diameter")
-        # Central nodes lower the upper bounds, and outlying ones raise the lower bound.
-        pool, priority = (doubtful, high) if turn % 2 else (unsettled, -low)
-        roots = _best_of_each(pool, priority[pool] + degrees[pool] / graph.node_count, component)
-        distances = _hops_from(graph, roots[roots >= 0])
-        eccentricity = np.zeros(len(roots), np.int32)
-        np.maximum.at(eccentricity, component, distances)
-        if distances[far := int(distances.argmax())] > longest:
-            longest, ends = int(distances[far]), (int(roots[component[far]]), far)
-        reach = eccentricity[component]
-        np.maximum(low, np.maximum(distances, reach - distances), out=low)
-        np.minimum(high, reach + distances, out=high, where=distances >= 0)
-        if not len(doubtful := doubtful[high[doubtful] > longest]):
+        if not _tighten(*adjacency(graph.adjacency()), roots, sizes, low, high, longest, turn % 2 == 0):
             break
-        still_open = np.bincount(component[doubtful], minlength=len(roots)) > 0
-        unsettled = np.flatnonzero(still_open[component] & (low < high))
-    return Diameter(longest, int(high.max(initial=longest)), ends), doubtful
+    length, one, other = longest.tolist()
+    return Diameter(length, int(high.max(initial=length)), (one, other)), np.flatnonzero(high > length)
 
 
-def _best_of_each(nodes: Integers, scores: Floats, component: Integers) -> Integers:
-    """For each component, the one of `nodes` with the highest score, or -1."""
-    best = np.full(component.max() + 1, -np.inf)
-    np.maximum.at(best, component[nodes], scores)
-    winners, chosen = nodes[scores == best[component[nodes]]], np.full(len(best), -1)
-    np.maximum.at(chosen, component[winners], winners)
-    return chosen
+@compiled
+def _busiest_of_each(degrees: Integers, component: Integers, count: int) -> Integers:
+    busiest = np.full(count, -1)
+    for node, group in enumerate(component):
+        if busiest[group] < 0 or degrees[node] > degrees[busiest[group]]:
+            busiest[group] = node
+    return busiest
+
+
+@compiled
+def _tighten(
+    starts: Indices,
+    targets: Indices,
+    roots: Integers,
+    sizes: Integers,
+    low: Integers,
+    high: Integers,
+    longest: Integers,
+    outlying: bool,
+) -> bool:
+    """Search from each component's root and choose its next, or -1 once it is settled. False when all are.
+
+    `low` and `high` bound the eccentricities, and `longest` holds a length and two ends. An outlying root tends
+    to raise the longest path found, and a central one to lower the upper bounds.
+    """
+    distances, queue = np.full(len(low), -1, np.int32), np.empty(len(low), np.uint32)
+    for group, root in enumerate(roots):
+        if root < 0:
+            continue
+        distances[root], queue[0] = 0, root
+        members = queue[: spread(starts, targets, queue, distances, sizes[group])]
+        reach = distances[members[-1]]
+        if reach > longest[0]:
+            longest[0], longest[1], longest[2] = reach, root, members[-1]
+        doubtful, best = False, -np.inf
+        for node in members:
+            low[node] = max(low[node], distances[node], reach - distances[node])
+            high[node] = min(high[node], reach + distances[node])
+            doubtful |= high[node] > longest[0]
+            score = (high[node] if outlying else -low[node]) + (starts[node + 1] - starts[node]) / len(low)
+            if low[node] < high[node] and score > best:
+                best, roots[group] = score, node
+        if not doubtful:
+            roots[group] = -1
+    return roots.max() >= 0
 
 
 def mean_distance(graph: Graph) -> MeanDistance:
@@ -98,24 +125,28 @@ def mean_distance(graph: Graph) -> MeanDistance:
     return graph.cached("mean distance", build)
 
 
+def _edges_reached(graph: Graph) -> Floats:
+    return np.bincount(components(graph), graph.degrees())[components(graph)] / 2
+
+
 def _budget(longest: int) -> float:
     """The longer the paths, the less that searches run side by side can share."""
     return _BUDGET / np.clip(longest / 10, 1, 200)
 
 
-def _hops_from(graph: Graph, roots: Integers) -> NDArray[np.int32]:
-    """To the nearest root; -1 where there is no path."""
-    distances, queue = np.full(graph.node_count, -1, np.int32), np.empty(graph.node_count + 1, np.uint32)
-    distances[roots], queue[: len(roots)] = 0, roots
-    spread(*adjacency(graph.adjacency()), queue, len(roots), distances)
+def _hops_from(graph: Graph, root: int) -> NDArray[np.int32]:
+    """-1 where there is no path."""
+    distances, queue = np.full(graph.node_count, -1, np.int32), np.empty(graph.node_count, np.uint32)
+    distances[root], queue[0] = 0, root
+    spread(*adjacency(graph.adjacency()), queue, distances, graph.node_count)
     return distances
 
 
 @compiled
-def spread(starts: Indices, targets: Indices, queue: Indices, tail: int, distances: NDArray[np.int32]) -> int:
-    """Breadth-first search from `queue[:tail]` into the nodes at distance -1. Returns the queue's final length."""
-    head = 0
-    while head < tail:
+def spread(starts: Indices, targets: Indices, queue: Indices, distances: NDArray[np.int32], most: int) -> int:
+    """Breadth-first search from `queue[0]` into the nodes at distance -1. Returns how many it queued, up to `most`."""
+    head, tail = 0, 1
+    while head < tail < most:
         node = queue[head]
         head += 1
         for edge in range(starts[node], starts[node + 1]):

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import lobpcg
 
+from graphclue.features.connectivity import components
 from graphclue.features.effort import check_effort
-from graphclue.features.traversal.sources import components
 from graphclue.features.whole.matrices import laplacian, symmetric_laplacian
 from graphclue.graph import Graph
 from graphclue.tables import Floats

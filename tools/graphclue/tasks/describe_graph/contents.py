@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from graphclue.io.samples import SAMPLES
+from graphclue.io.loading import sample_descriptions
 from graphclue.replies.report import Code, Part, Report
 from graphclue.words import clipped, counted, listed
 from graphclue.workspace import Workspace
@@ -23,7 +23,7 @@ class Contents(Report):
 
 def contents(workspace: Workspace) -> Contents:
     graphs = [Source(name=name, about=clipped(workspace.source_of(name), 200)) for name in workspace.names()]
-    samples = [Source(name=name, about=sample.description) for name, sample in SAMPLES.items()]
+    samples = [Source(name=name, about=about) for name, about in sample_descriptions().items()]
     files, home = workspace.files.graph_files(_MOST_FILES), workspace.files.roots[0]
     found = f"{'at least ' * (len(files) >= _MOST_FILES)}{counted(len(files), 'readable file')}"
     return Contents(

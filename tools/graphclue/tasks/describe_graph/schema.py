@@ -9,8 +9,8 @@ from pydantic import Field
 
 from graphclue.graph import Graph
 from graphclue.labels import Labels
+from graphclue.lookup import abbreviated
 from graphclue.replies.report import Code, Part, Report
-from graphclue.tables import Relation
 from graphclue.words import clipped, counted, listed, number, quoted
 
 
@@ -131,18 +131,10 @@ def _relations(graph: Graph) -> Iterator[RelationSummary]:
     for relation, count in zip(graph.relations, counts.tolist(), strict=True):
         yield RelationSummary(
             metapath=clipped(str(relation), 200),
-            abbreviation=_abbreviated(graph, relation),
+            abbreviation=abbreviated(graph, relation),
             count=count,
             directed=relation.directed,
         )
-
-
-def _abbreviated(graph: Graph, relation: Relation) -> str | None:
-    short = {kind.name: kind.abbreviation for kind in graph.types}
-    source, target = short[relation.source_type], short[relation.target_type]
-    if not (source and target and relation.abbreviation):
-        return None
-    return f"{source}{relation.abbreviation}{'>' if relation.directed else ''}{target}"
 
 
 def _attributes(table: pd.DataFrame | None, of: Literal["nodes", "edges"]) -> Iterator[Attribute]:
