@@ -1,6 +1,6 @@
 """Node features against other libraries.
 
-Each library starts from its own built graph and may use every core. graphclue's adjacency arrays are built and its
+Each library starts from its own built graph and gets the better of one thread and all cores. graphclue's adjacency arrays are built and its
 loops compiled beforehand, and nothing else is cached. A time is the best of up to three runs. The ratio is to the
 fastest of igraph, NetworKit and rustworkx whose answer agrees with ours to 1e-6 of the largest value (PageRank: 1e-8
 in all). networkx, which most tool servers use, is run on the smallest graph.
@@ -16,6 +16,7 @@ import networkit as nk
 import networkx as nx
 import numpy as np
 import rustworkx as rx
+from threadpoolctl import threadpool_limits
 
 from benchmarks import graphs
 from benchmarks.graphs import Case
@@ -157,6 +158,9 @@ def compare(peers: Peers, feature: str, with_networkx: bool = False) -> Row:
     agreeing = {}
     for name, call in peers.calls(feature).items():
         taken, theirs = timed(call, enough=1)
+        if taken < 1:  # On short work, a library's own threads can cost it more than they gain.
+            with threadpool_limits(1):
+                taken = min(taken, timed(call, enough=1)[0])
         error = np.abs(values - theirs)
         if error.sum() < 1e-8 if "pagerank" in feature else error.max() <= 1e-6 * values.max():
             agreeing[name] = taken

@@ -55,7 +55,9 @@ def _connect(address: str) -> Any:
 
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ImportError:
-        raise GraphclueError("GRAPHCLUE_DASK_ADDRESS is set, but graphclue was installed without its dask extra.") from None
+        raise GraphclueError(
+            "GRAPHCLUE_DASK_ADDRESS is set, but graphclue was installed without its dask extra."
+        ) from None
     except OSError:
         raise GraphclueError("The Dask scheduler does not answer. Start it, or unset GRAPHCLUE_DASK_ADDRESS.") from None
 

@@ -55,9 +55,13 @@ class Graph:
         return len(self.edges.sources)
 
     @cached_property
-    def directed(self) -> bool:
+    def counterparty_relations(self) -> list[Relation]:
         resources = {kind.name for kind in self.types if kind.resource}
-        return any(relation.directed and relation.target_type not in resources for relation in self.relations)
+        return [relation for relation in self.relations if relation.target_type not in resources]
+
+    @cached_property
+    def directed(self) -> bool:
+        return any(relation.directed for relation in self.counterparty_relations)
 
     # Derived graphs
 

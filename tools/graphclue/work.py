@@ -69,17 +69,21 @@ def spans(count: int, size: int) -> list[slice]:
 
 
 def map_chunks(
-    function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk], stage: str
+    function: Callable[[Shared, Chunk], Result],
+    shared: Shared,
+    chunks: Sequence[Chunk],
+    stage: str,
+    local: bool = False,
 ) -> Iterator[Result]:
     """`function(shared, chunk)` for each chunk, in order.
 
     `function` is a module-level function of its two arguments alone, and returns its result rather than
-    writing into `shared`, so that it can run in another process.
+    writing into `shared`, so that it can run in another process. `local` keeps the work off a cluster all the same.
     """
     checkpoint(stage, 0, len(chunks))
     address, alone = settings().dask_address, len(chunks) <= 1 or _inside_chunk.get()
     results: Iterator[Result]
-    if address and not alone:
+    if address and not (alone or local):
         results = on_cluster(address, partial(_run_chunk, function), shared, chunks, checkpoint)
     elif alone or settings().threads == 1:
         results = (function(shared, chunk) for chunk in chunks)
@@ -96,7 +100,9 @@ def _run_chunk(function: Callable[[Shared, Chunk], Result], shared: Shared, chun
     return function(shared, chunk)
 
 
-def _on_threads(function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]) -> Iterator[Result]:
+def _on_threads(
+    function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]
+) -> Iterator[Result]:
     threads = settings().threads
     # A pool per call, so that a light call never queues behind a heavy one.
     with ThreadPoolExecutor(threads) as pool:

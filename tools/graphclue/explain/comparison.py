@@ -43,7 +43,7 @@ class Standing:
         peers = plural(node_type)
         if self.below == self.above == 0:
             return f"the same for all {peers}"
-        rank = f"higher than {percent(self.below)}" if self.high else f"lower than {percent(self.above)}"
+        rank = f"{'higher' if self.high else 'lower'} than {percent(min(max(self.below, self.above), 0.999))}"
         typical = number(self.typical)
         if self.typical_fraud is not None and self.typical_rest is not None:
             typical = f"{number(self.typical_fraud)} for known fraud and {number(self.typical_rest)} for the rest"

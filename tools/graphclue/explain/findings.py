@@ -33,11 +33,11 @@ def evidence(graph: Graph, feature: Feature, node: int) -> Evidence | None:
     return feature.evidence(seen, node) if feature.evidence and node < seen.node_count else None
 
 
-def sentence(graph: Graph, feature: Feature, node: int) -> str:
+def sentence(graph: Graph, feature: Feature, node: int, subject: str = "") -> str:
     """ "Has 4 of its 6 neighbours labelled fraud (a17, a90, b02 and c44): higher than 99% of accounts; ..." """
     text = wording(graph, feature, node, float(catalogue.values(graph, feature)[node]))
     if place := standing(graph, feature, node):
         shown = evidence(graph, feature, node)
         text += f" ({shown.text})" if shown else ""
         text += f": {place.sentence(graph.type_of(node))}"
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{subject} {text}." if subject else f"{text[0].upper()}{text[1:]}."

@@ -59,6 +59,9 @@ def has(graph: Graph, need: Need) -> bool:
             return graph.edges.amounts is not None
         case "times":
             return graph.edges.times is not None
+        case "transfers":  # Edges that move something, as opposed to a knowledge graph's facts.
+            one_way = graph.directed and len(graph.counterparty_relations) == 1
+            return one_way or has(graph, "amounts") or has(graph, "times")
         case "resources":
             return any(kind.resource for kind in graph.types)
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphclue.features.connectivity import components
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import busiest_neighbours
 from graphclue.features.traversal import breadth, dijkstra
-from graphclue.features.traversal.sources import components, in_chunks
+from graphclue.features.traversal.sources import in_chunks
 from graphclue.features.traversal.variants import Search, variants
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers

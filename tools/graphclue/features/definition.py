@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphclue.graph import Graph
 
-Need = Literal["labels", "direction", "amounts", "times", "resources"]
+Need = Literal["labels", "direction", "amounts", "times", "resources", "transfers"]
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import csr_array
 
 from graphclue.errors import GraphclueError
+from graphclue.features.connectivity import components
 from graphclue.features.definition import Feature, Option, positive
 from graphclue.features.degrees import busiest_neighbours
 from graphclue.features.random_walk import walk_sums
-from graphclue.features.traversal.sources import components
 from graphclue.graph import Graph
 from graphclue.tables import Floats
 from graphclue.work import checkpoint

@@ -15,7 +15,9 @@ _UNWEIGHTED = np.empty(0)
 _BLOCK = 1024
 
 
-def stationary(incoming: csr_array, leaving: Floats | Integers, restart: Floats, weighted: bool, symmetric: bool) -> Floats:
+def stationary(
+    incoming: csr_array, leaving: Floats | Integers, restart: Floats, weighted: bool, symmetric: bool
+) -> Floats:
     """Where a walk with restarts spends its time. Nodes that no restart can reach get exactly 0.
 
     `incoming` has a row of arrivals per node, and `leaving` is each node's total outgoing weight.

@@ -91,7 +91,7 @@ def _inline(value: Any) -> str:
         return "yes" if value else "no"
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return "null"
-    if isinstance(value, float) and abs(value) < 10:
+    if isinstance(value, float) and (abs(value) < 10 or (abs(value) < 100 and value == round(value, 1))):
         return f"{value:.4g}"
     return number(value) if isinstance(value, int | float) else escape(str(value))
 
@@ -104,26 +104,36 @@ def _block(value: Any) -> str:
     if isinstance(value, _Verbatim):
         return f"{_fence(value, 3)}\n{value}\n{_fence(value, 3)}"
     if isinstance(value, BaseModel | dict):
-        return "\n".join(_bullets(_fields(value)))
+        fields = _fields(value)
+        return _facts(fields) if all(map(_is_short, fields.values())) else "\n".join(_bullets(fields))
     if not isinstance(value[0], BaseModel | dict):
         return "\n".join(_item(_inline(item) if _is_inline(item) else _block(item)) for item in value)
     rows = [_fields(item) for item in value]
     if all(_is_inline(cell) and len(_inline(cell)) <= 2 * _LONGEST_CELL for row in rows for cell in row.values()):
         return _table(rows)
-    return "\n".join(map(_record, rows))
+    long = {name for row in rows for name, cell in row.items() if not _is_short(cell)}
+    return "\n".join(_record(row, long) for row in rows)
 
 
 def _table(rows: list[dict[str, Any]]) -> str:
     columns = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
     cells = [[_inline(row[name]) if name in row else "" for name in columns] for row in rows]
     lines = [[escape(str(name)) for name in columns], ["-"] * len(columns), *cells]
-    # A bar ends a cell even inside a code span.
-    return "\n".join("|" + "|".join(cell.replace("|", r"\|") for cell in line) + "|" for line in lines)
+    return "\n".join("|" + "|".join(map(_cell, line)) + "|" for line in lines)
 
 
-def _record(row: dict[str, Any]) -> str:
-    """A row with prose in it: the short fields on one line, and the rest as bullets below."""
-    short = {name: cell for name, cell in row.items() if _is_inline(cell) and len(_inline(cell)) <= _LONGEST_CELL}
+def _cell(text: str) -> str:
+    """A bar ends a cell even inside a code span, unless a backslash comes just before it."""
+    return text.replace("|", r"\|") + " " * text.endswith("\\")
+
+
+def _is_short(value: Any) -> bool:
+    return _is_inline(value) and len(_inline(value)) <= _LONGEST_CELL
+
+
+def _record(row: dict[str, Any], long: set[str]) -> str:
+    """A row with prose in it: the short fields on one line, and the long ones as bullets below."""
+    short = {name: cell for name, cell in row.items() if name not in long}
     rest = {name: cell for name, cell in row.items() if name not in short}
     return _item("\n".join([_facts(short), *_bullets(rest)]).strip())
 

@@ -4,15 +4,31 @@ import pandas as pd
 
 from graphclue.io.saving import check_table_name, write_table
 from graphclue.replies.report import Page
+from graphclue.settings import settings
+from graphclue.work import checkpoint, spans
 from graphclue.workspace import Workspace
+
+# With a cluster, a Parquet table of more cells than this is cut into parts that workers can read side by side.
+CELLS_PER_PART = 20_000_000
 
 
 def save_table(workspace: Workspace, table: pd.DataFrame, save_as: str) -> str:
     """Write the table and return its absolute path."""
     check_table_name(save_as)
-    with workspace.files.writing(save_as) as scratch:
-        write_table(table, scratch)
-    return str(workspace.files.writable(save_as))
+    path = workspace.files.writable(save_as)
+    partitioned = settings().dask_address and path.suffix.lower() == ".parquet" and table.size > CELLS_PER_PART
+    parts = {path: table}
+    if partitioned:
+        rows = spans(len(table), max(CELLS_PER_PART // table.shape[1], 1))
+        parts = {path / f"part-{index:05}.parquet": table.iloc[span] for index, span in enumerate(rows)}
+    for done, (part_path, part) in enumerate(parts.items()):
+        checkpoint("saving", done, len(parts))
+        with workspace.files.writing(str(part_path)) as scratch:
+            write_table(part, scratch)
+    if partitioned:
+        with workspace.files.writing(str(path / "_SUCCESS")) as scratch:  # The usual sign that no part is missing.
+            scratch.touch()
+    return str(path)
 
 
 def paginate(

@@ -16,7 +16,7 @@ from graphclue.tasks._arguments import GraphName, Node, Texts
 from graphclue.words import clipped, counted, listed, number
 from graphclue.workspace import Workspace
 
-_HIGHLIGHTS = 5
+_HIGHLIGHTS = 4
 _MOST_EXPLAINED = 14
 _MOST_ATTRIBUTES = 12
 _MOST_RELATIONS = 12
@@ -26,8 +26,8 @@ class Finding(Part):
     feature: str
     value: float | None
     percentile: float | None = None
-    meaning: str
     finding: str
+    meaning: str
 
 
 class Dossier(Report):
@@ -38,6 +38,12 @@ class Dossier(Report):
     other_values: dict[str, float | None] | None = None
     edges_by_relation: dict[str, int] | None = None
     attributes: dict[str, str] | None = None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every feature that was looked at, the explained ones first."""
+        others = ({"feature": name, "value": value} for name, value in (self.other_values or {}).items())
+        return pd.DataFrame([*map(dict, self.features), *others])
 
     def shortened(self) -> Self | None:
         if self.other_values:
@@ -63,6 +69,7 @@ def explain_node(
     else:
         chosen = [feature for feature in chosen if standing(network, feature, index)]
         explained = dossier.highlights(network, chosen, index, _HIGHLIGHTS)
+        chosen = [feature for feature in chosen if feature in explained or feature.name in dossier.BASICS]
 
     rows = [_finding(network, feature, index) for feature in explained]
     others = {f.name: _defined(catalogue.values(network, f)[index]) for f in chosen if f not in explained}
@@ -75,12 +82,13 @@ def explain_node(
     summary = [_introduction(network, index)]
     if explained and not features:
         unusual = dossier.surprise(network, explained[0], index) >= dossier.UNUSUAL_BITS
-        summary += ["Most unusual:" if unusual else "Nothing about it is far from typical.", rows[0].finding]
+        lead = findings.sentence(network, explained[0], index, "Most unusual: it")
+        summary.append(lead if unusual else "Nothing about it is far from typical.")
     return Dossier(
-        summary=" ".join([*summary, *flags]),
+        summary=" ".join([*summary, *flags.values()]),
         node=NodeRef.of(network, index),
         label=network.labels.word(index),
-        flags=flags,
+        flags=list(flags),
         features=rows,
         other_values=others or None,
         edges_by_relation=_edges_by_relation(network, index),

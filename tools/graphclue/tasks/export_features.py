@@ -39,6 +39,9 @@ def export_features(
     ] = None,
     pairs_path: Annotated[str | None, Field(description="File of source,target pairs to describe")] = None,
     relation: Annotated[str | None, Field(description="All pairs that it could join, by metapath")] = None,
+    min_prior: Annotated[
+        float | None, Field(ge=0, le=1, description="With relation: drop pairs less likely by degree")
+    ] = None,
     node_type: str | None = None,
     limit: Limit = 10,
     offset: Offset = 0,
@@ -53,7 +56,7 @@ def export_features(
     if pairs_path is not None:
         table, notes = _pair_table(network, names, read_pairs(workspace.files.readable(pairs_path)))
     elif relation is not None or any(map(metapath_columns.is_metapath_name, names)):
-        table, notes = metapath_columns.relation_table(network, relation, names), []
+        table, notes = metapath_columns.relation_table(network, relation, names, min_prior or 0), []
     elif scores := [name for name in names if pair_catalogue.is_pair_name(name)]:
         raise GraphclueError(f"{listed(scores)} describes pairs of nodes. Give the pairs in pairs_path.")
     else:
@@ -68,6 +71,8 @@ def export_features(
         summary += " A pair's own edge is hidden from its features."
     if len(columns) > _COLUMNS_PREVIEWED:
         summary += f" The rows here show the first {_COLUMNS_PREVIEWED}."
+    if len(columns) > _COLUMNS_NAMED:
+        summary += f" The first {_COLUMNS_NAMED} are named."
     rows = shown.iloc[:, : keys + _COLUMNS_PREVIEWED].to_dict("records")
     return Export(summary=summary, columns=columns[:_COLUMNS_NAMED], rows=rows, page=page, notes=notes)
 

@@ -17,6 +17,13 @@ from graphclue.words import counted, plural
 from graphclue.workspace import Workspace
 
 LabelFilter = Literal["any", "fraud", "legit", "unknown", "not_fraud"]
+_WHO = {
+    "any": "",
+    "fraud": " known to be fraud",
+    "legit": " marked as not flagged",
+    "unknown": " without a label",
+    "not_fraud": " not known to be fraud",
+}
 
 
 class RankedNode(NodeRef):
@@ -49,13 +56,12 @@ def rank_nodes(
     ascending = feature.low_first if ascending is None else ascending
     node_type = node_type and resolve_type(network, node_type)
 
-    nodes = np.arange(catalogue.seen_by(network, feature).node_count)
-    nodes = np.arange(network.node_count)[network.span(node_type)] if node_type else nodes
+    span = network.span(node_type) if node_type else slice(catalogue.seen_by(network, feature).node_count)
+    nodes = np.arange(network.node_count)[span]
     nodes = nodes[_having(network, label)[nodes]]
     values = catalogue.values(network, feature)
-    # Single precision makes ties of values that differ only by rounding; ties go by id, and nulls go last.
-    keys = values[nodes].astype(np.float32) if values.max(initial=0, where=values < np.inf) <= 1 else values[nodes]
-    nodes = nodes[np.argsort(keys if ascending else -keys, kind="stable")]
+    # Ties go by id, and nulls go last.
+    nodes = nodes[np.argsort(values[nodes] if ascending else -values[nodes], kind="stable")]
     table = pd.DataFrame({"id": network.ids[nodes], feature.name: values[nodes]}).set_axis(nodes)
     shown, page = paginate(workspace, table, limit, offset, save_as)
 
@@ -74,12 +80,10 @@ def rank_nodes(
             )
         )
 
-    who = {"any": "", "not_fraud": " not known to be fraud", "legit": " marked as not flagged"}.get(label)
-    who = {"fraud": " known to be fraud", "unknown": " without a label"}.get(label, who)
-    summary = f"{counted(len(nodes), node_type or 'node')}{who}, {'lowest' if ascending else 'highest'} "
-    summary += f"{feature.name} first. It measures: {feature.meaning[0].lower()}{feature.meaning[1:]}."
+    summary = f"{counted(len(nodes), node_type or 'node')}{_WHO[label]}, {'lowest' if ascending else 'highest'} "
+    summary += f"{feature.name} first ({feature.meaning[0].lower()}{feature.meaning[1:]})."
     if len(nodes):
-        summary += f" First is {network.mention(nodes[0])}. {findings.sentence(network, feature, nodes[0])}"
+        summary += " " + findings.sentence(network, feature, nodes[0], f"The first, {network.mention(nodes[0])},")
     notes = catalogue.caveats(network, [feature])
     if not node_type and len({row.type for row in rows}) > 1:
         notes.append(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.features.connectivity import components
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.work import spans
@@ -21,12 +21,6 @@ class Sources:
     sampled: Integers  # In random order.
     weight: float  # How many nodes each sampled one stands for.
     work: float  # Sources times the edges that each can reach.
-
-
-def components(graph: Graph) -> Integers:
-    """Each node's weakly connected component."""
-    # On a symmetric matrix the strong components are the same, and scipy finds them without a transpose.
-    return graph.cached("components", lambda: connected_components(graph.adjacency(), connection="strong")[1])
 
 
 def choose_sources(graph: Graph, budget: float) -> Sources:

@@ -1,0 +1,44 @@
+"""From a CSV of transfers to ranked suspects.
+
+Synthetic payments, through a real MCP client with an empty workspace: `load_graph`, then `find_suspects` with its
+reasons and back-test. Memory is the server's peak. The warm `explain_node` is the median over 50 accounts.
+"""
+
+import statistics
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import Row, duration, timed
+from benchmarks.interfaces import over_mcp, write_payments
+from benchmarks.memory import PeakMemory
+
+
+def measure(transfers: int) -> Row:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        files = write_payments(folder, transfers)
+        with over_mcp(folder, folder / "home") as ask:
+            with PeakMemory() as memory:
+                loading, _ = timed(partial(ask, "load_graph", files), 1)
+                ranking, suspects = timed(partial(ask, "find_suspects", {"graph": "bank"}), 1)
+            assert len(suspects["rows"]) == 10
+            accounts = [
+                found["id"] for found in ask("find_nodes", {"graph": "bank", "query": "a1", "limit": 51})["rows"]
+            ]
+            calls = [partial(ask, "explain_node", {"graph": "bank", "node": account}) for account in accounts]
+            explaining = statistics.median(timed(call, 1)[0] for call in calls)
+    return {
+        "Transfers": f"{transfers:,}",
+        "Load": duration(loading),
+        "Suspects": duration(ranking),
+        "In all": duration(loading + ranking),
+        "Peak memory": str(memory),
+        "Warm `explain_node`": duration(explaining),
+    }
+
+
+def rows() -> Iterator[Row]:
+    measure(10_000)  # Compiles the loops.
+    yield from map(measure, (10_000, 1_000_000, 10_000_000))
