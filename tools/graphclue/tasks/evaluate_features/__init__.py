@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from graphclue.features.pairs import catalogue as pair_catalogue
 from graphclue.graph import Graph
 from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Texts
 from graphclue.tasks.evaluate_features.report import Evaluation, Mode, Request
@@ -33,6 +34,8 @@ def _implied_mode(graph: Graph, features: Sequence[str], relation: str | None) -
     labelled = any(labels and labels.fraud_count for labels in (graph.labels, graph.edge_labels))
     if any(name.startswith(("dwpc", "path_count")) for name in features):
         return "metapaths"
+    if any(map(pair_catalogue.is_pair_name, features)):
+        return "links"
     if labelled and not relation:
         return "nodes"
     return "metapaths" if len(graph.relations) > 1 and len(graph.types) > 1 else "links"

@@ -1,0 +1,46 @@
+"""The structure around a node: what its neighbours are like, and how many it has by each relation."""
+
+from functools import partial
+
+import numpy as np
+
+from graphclue.features.context.averages import Quantity, averages
+from graphclue.features.context.circles import Circle, relation_circles
+from graphclue.features.definition import Family, Feature
+from graphclue.features.egonet import core_numbers
+from graphclue.features.triangles import clustering
+from graphclue.graph import Graph
+from graphclue.tables import Floats
+from graphclue.words import counted
+
+_ALWAYS = [
+    Quantity("surroundings.degree", "degree", lambda graph: graph.degrees() * 1.0, long_tailed=True),
+    Quantity("surroundings.clustering", "clustering", clustering),
+    Quantity("surroundings.core_number", "core number", lambda graph: core_numbers(graph) * 1.0, long_tailed=True),
+]
+
+
+def _relation_degree(circle: Circle, graph: Graph) -> Floats:
+    return np.diff(circle.links(graph).indptr) * 1.0
+
+
+def _degree_by(circle: Circle) -> Feature:
+    relation = circle.name.removeprefix("via_")
+    direct = Circle(circle.name, circle.who, relation=circle.relation)
+    return Feature(
+        f"surroundings.degree_{circle.name}",
+        f"Neighbours by {relation}",
+        "distinct neighbours by that relation alone",
+        partial(_relation_degree, circle),
+        lambda graph, node, value: f"has {counted(value, 'neighbour')} by {relation}",
+        lambda graph, node: direct.examples(graph, node, graph.degrees() * 1.0, "such as"),
+        default=False,
+    )
+
+
+def _features(graph: Graph) -> list[Feature]:
+    core = graph.without_resources
+    return [*map(_degree_by, relation_circles(core)), *(feature for _, feature in averages(core, _ALWAYS))]
+
+
+FAMILY = Family("surroundings", "What the nodes around a node are like, and how it differs from them", fitted=_features)

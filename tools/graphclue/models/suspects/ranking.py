@@ -1,0 +1,120 @@
+"""From a graph with whatever labels it has to a score for every case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from graphclue.graph import Graph
+from graphclue.labels import Labels
+from graphclue.models.boosting import Matrix
+from graphclue.models.metrics import auroc_estimate
+from graphclue.models.suspects import committee, sampling, scorers
+from graphclue.models.suspects.cases import Cases, Input, Scope
+from graphclue.models.suspects.inputs import Selection, select
+from graphclue.models.suspects.scaling import scaling
+from graphclue.tables import Floats, Integers
+from graphclue.work import checkpoint, spans
+
+Method = Literal["supervised", "positive-unlabelled", "association", "outliers"]
+
+FEWEST_TO_LEARN_FROM = 4
+_FEWEST_OTHERS = 30
+_ROWS_FOR_SCALE = 10_000
+_ROWS_AT_ONCE = 20_000
+_MOST_CASES_FOR_ALL_MEMBERS = 200_000
+
+
+@dataclass(frozen=True)
+class Ranking:
+    cases: Cases
+    selection: Selection
+    method: Method
+    scorer: scorers.Scorer
+    scores: Floats
+
+    @property
+    def columns(self) -> list[Input]:
+        return self.selection.columns
+
+    def contributions(self, cases: Integers) -> Floats:
+        return self.scorer.contributions(self.cases.matrix(self.columns, cases), cases)
+
+    def speaks_for_unlabelled(self) -> bool:
+        """False if the labelled look more suspect than the rest, as when all known fraud but few others have labels."""
+        unknown = self.cases.labels.unknown
+        if self.method != "supervised" or not unknown.any():
+            return False
+        # Scores were made without each case's own label, so a fair sample would score like the rest.
+        chances = expit(self.scores)
+        return bool(0.85 < chances[unknown].mean() / chances[~unknown].mean() < 1.15)
+
+
+def rank(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> Ranking:
+    """The scope must hold at least one case."""
+    cases = Cases(graph, scope)
+    selection = select(cases, features)
+    method, columns, scorer = _fit(cases, selection.columns)
+    scores, everyone = np.empty(len(cases)), np.arange(len(cases))
+    for rows in spans(len(cases), _ROWS_AT_ONCE):
+        checkpoint("scoring", rows.start, len(cases))
+        scores[rows] = scorer.scores(cases.matrix(columns, everyone[rows]), everyone[rows])
+    return Ranking(cases, replace(selection, columns=columns), method, scorer, scores)
+
+
+def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], scorers.Scorer]:
+    labels, reference = cases.labels, sampling.thinned(np.arange(len(cases)), _ROWS_FOR_SCALE)
+    if labels.fraud_count < FEWEST_TO_LEARN_FROM or len(cases) - labels.fraud_count < _FEWEST_OTHERS:
+        weights = scorers.association_weights(columns)
+        if weights.any() and (labels.fraud_count or cases.graph.labels.fraud_count):
+            columns = [column for column, weight in zip(columns, weights, strict=True) if weight]
+            return (
+                "association",
+                columns,
+                scorers.WeightedSum(scaling(cases.matrix(columns, reference)), weights[weights > 0]),
+            )
+        columns = [column for column in columns if not column.attribute] or columns
+        return "outliers", columns, scorers.outliers(cases.matrix(columns, reference))
+    supervised = _legit_stand_for_all(cases, columns)
+    sample = sampling.draw(labels, with_unlabelled=not supervised)
+    matrix = cases.matrix(columns, sample.cases, training=True)
+    useful = _distinct(matrix)
+    columns, matrix = [columns[position] for position in useful], matrix[:, useful]
+    trained = committee.train(
+        sample,
+        matrix,
+        scaling(matrix),
+        [cases.direction(column) for column in columns],
+        scorers.association_weights(columns),
+        quorum=sampling.MODELS if len(cases) <= _MOST_CASES_FOR_ALL_MEMBERS else 1,
+    )
+    return "supervised" if supervised else "positive-unlabelled", columns, trained
+
+
+def _distinct(matrix: Matrix) -> list[int]:
+    """The columns that vary and repeat no earlier one; failing that, the first."""
+    first: dict[bytes, int] = {}
+    for position, column in enumerate(np.nan_to_num(matrix, nan=-np.inf).T):
+        if column.min() < column.max():
+            first.setdefault(column.tobytes(), position)
+    return list(first.values()) or [0]
+
+
+def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:
+    """Whether there are enough legit labels, on cases that look like the unlabelled, to learn from them alone."""
+    labels: Labels = cases.labels
+    if not labels.unknown.any():
+        return True
+    if labels.legit.sum() < max(labels.fraud_count, _FEWEST_OTHERS):
+        return False
+    groups = [sampling.thinned(np.flatnonzero(group), 2000) for group in (~labels.unknown, labels.unknown)]
+    rows = np.concatenate(groups)
+    own = [column for column in columns if column.feature.labels == "none"]
+    for values in np.nan_to_num(cases.matrix(own, rows), nan=-np.inf).T:
+        difference = auroc_estimate(~labels.unknown[rows], values)
+        # Twice the interval, since many columns are tried.
+        if abs(difference.value - 0.5) > max(0.1, difference.high - difference.low):
+            return False
+    return True

@@ -1,0 +1,123 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.special import expit
+
+from graphclue.errors import GraphclueError
+from graphclue.explain.reasons import Factor, factors
+from graphclue.features import catalogue, transactions
+from graphclue.graph import Graph
+from graphclue.lookup import resolve_node, resolve_type
+from graphclue.models.suspects.backtest import backtest
+from graphclue.models.suspects.cases import Cases, Scope, implied_scope
+from graphclue.models.suspects.ranking import Ranking, rank
+from graphclue.replies.paging import paginate
+from graphclue.replies.report import NodeRef
+from graphclue.tables import Integers
+from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Text, Texts
+from graphclue.tasks.find_suspects import trust
+from graphclue.tasks.find_suspects.report import Reason, Suspect, Suspects
+from graphclue.tasks.find_suspects.rows import Rows
+from graphclue.words import counted, plural, quoted
+from graphclue.workspace import Workspace
+
+_SLOW_EDGES = 100_000
+
+
+def find_suspects(
+    workspace: Workspace,
+    graph: GraphName,
+    node: Annotated[Text | None, Field(description="For this one's rank and all its reasons")] = None,
+    node_type: str | None = None,
+    features: Annotated[Texts | None, Field(description='Rarely needed; "default" names the usual set')] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    save_as: SaveAs = None,
+) -> Suspects:
+    """Who to look at next, and why: ranks nodes (or transactions, if those are flagged) not known to be fraud, with
+    reasons and a back-test. Works with many, few or no labels."""
+    network = workspace.graph(graph)
+    scope = Scope((resolve_type(network, node_type),)) if node_type else implied_scope(network)
+    subject = None if node is None else resolve_node(network, node, scope.types if node_type else None)
+    if subject is not None and scope.types and network.type_of(subject) not in scope.types:
+        scope = Scope((network.type_of(subject),))
+    _check(network, scope)
+
+    key = (scope, tuple(features or ()))
+    slow = network.edge_count > _SLOW_EDGES
+    test = network.cached(("back-test", key), lambda: backtest(network, scope, features), labels=True, slow=slow)
+    ranking = network.cached(("suspects", key), lambda: rank(network, scope, features), labels=True)
+    cases = ranking.cases
+    cleared = workspace.cleared(graph)[cases.rows] if scope.types else np.zeros(len(cases), bool)
+    candidates = np.flatnonzero(~cases.labels.fraud & ~cleared)
+    listed = candidates[np.argsort(-ranking.scores[candidates], kind="stable")]
+    chosen = listed if subject is None else _involving(cases, listed, subject)
+    calibrated = bool(test and test.calibrated and ranking.speaks_for_unlabelled())
+    ranks = np.zeros(len(cases), int)
+    ranks[listed] = np.arange(1, len(listed) + 1)
+    rows = Rows(ranking, ranks, calibrated, alone=subject is not None and bool(scope.types))
+    shown, page = paginate(workspace, rows.table(chosen), limit, offset, save_as)
+
+    opening = _opening(ranking, len(listed), subject, chosen, ranks)
+    report = test and trust.backtest_report(network, test)
+    verdict = (
+        trust.backtest_sentences(test, report)
+        if test and report
+        else "There is too little known fraud for a back-test."
+    )
+    notes = [*trust.attribute_notes(ranking.selection), *trust.label_notes(ranking, test), _scale(calibrated)]
+    if cleared.any():
+        notes.append(f"Left out as judged legit with label_nodes: {network.mentions(cases.rows[cleared], 3)}.")
+    return Suspects(
+        summary=f"{opening} {verdict}",
+        method=ranking.method,
+        base_score=round(ranking.scorer.base, 6),
+        rows=rows.suspects(shown),
+        backtest=report,
+        page=page,
+        notes=[*notes, *rows.caveats],
+    )
+
+
+def _check(graph: Graph, scope: Scope) -> None:
+    if resources := [kind.name for kind in graph.types if kind.resource and kind.name in scope.types]:
+        raise GraphclueError(
+            f"{quoted(resources[0])} is a shared resource, which is evidence and never a suspect. "
+            "Ask about one of its users, or call find_rings to see who shares it."
+        )
+    if not scope.members(graph).any():
+        raise GraphclueError(f"The graph has no {plural(scope.noun)} to rank. Load one that has with load_graph.")
+
+
+def _involving(cases: Cases, listed: Integers, node: int) -> Integers:
+    """The node's own case, even if it is not on the list; or its transactions that are."""
+    if cases.scope.types:
+        return np.flatnonzero(cases.rows == node)
+    edges, rows = cases.graph.edges, cases.rows[listed]
+    return listed[(edges.sources[rows] == node) | (edges.targets[rows] == node)]
+
+
+def _opening(ranking: Ranking, listed: int, subject: int | None, chosen: Integers, ranks: Integers) -> str:
+    cases, graph = ranking.cases, ranking.cases.graph
+    everyone = f"{counted(listed, cases.scope.noun)} not known to be fraud, ranked by {trust.method(ranking)}."
+    if subject is None:
+        return everyone
+    if not cases.scope.types:
+        return f"{graph.mention(subject)} is an end of {len(chosen):,} of the {everyone}"
+    if place := ranks[chosen[0]]:
+        return f"{graph.mention(subject)} is number {place:,} of {everyone}"
+    above = int((ranking.scores[ranks > 0] > ranking.scores[chosen[0]]).sum())
+    state = "already known to be fraud" if cases.labels.fraud[chosen[0]] else "judged legit"
+    return (
+        f"{graph.mention(subject)} is {state}. Apart from that label, it would be number {above + 1:,} among {everyone}"
+    )
+
+
+def _scale(calibrated: bool) -> str:
+    adding = "base_score, the contributions and rest add up to the score. A high score is a lead, not proof"
+    if calibrated:
+        return f"{adding}. Probabilities held up in the back-test, and assume that the labelled were a fair sample."
+    return f"{adding}, and is not a probability."

@@ -1,0 +1,77 @@
+from typing import Literal, Self
+
+from graphclue.models.suspects.backtest import Design
+from graphclue.models.suspects.ranking import Method
+from graphclue.replies.report import Listing, Part
+
+
+class Reason(Part):
+    family: str
+    contribution: float
+    text: str
+    nodes: list[str] | None = None
+
+
+class Suspect(Part):
+    """The report's `base_score`, the contributions and `rest` add up to the score."""
+
+    rank: int | None = None
+    id: str
+    name: str | None = None
+    type: str | None = None
+    label: str | None = None
+    transaction: str | None = None
+    score: float
+    probability: float | None = None
+    reasons: list[Reason] | None = None
+    in_favour: Reason | None = None
+    rest: float | None = None
+
+    def briefer(self) -> Self | None:
+        """With only its first reason; None if that is all it has."""
+        first, *dropped = [*(self.reasons or [None]), *filter(None, [self.in_favour])]
+        if not dropped:
+            return None
+        rest = (self.rest or 0) + sum(reason.contribution for reason in dropped if reason)
+        reasons = first and [first.model_copy(update={"nodes": None})]
+        return self.model_copy(update={"reasons": reasons, "in_favour": None, "rest": round(rest, 6)})
+
+
+class Contender(Part):
+    ranking: str
+    found: float
+    auroc: float
+    auprc: float
+
+
+class BacktestReport(Part):
+    design: Design
+    cutoff: str | None = None
+    rounds: int
+    hidden: int
+    candidates: int
+    top: int
+    recall_interval: list[float]
+    precision_at_least: float
+    auroc_interval: list[float]
+    auroc_among_labelled: float | None = None
+    verdict: Literal["better than the baselines", "no better than a baseline", "no better than chance"]
+    results: list[Contender]
+
+
+class Suspects(Listing):
+    method: Method
+    base_score: float
+    rows: list[Suspect]
+    backtest: BacktestReport | None = None
+
+    def shortened(self) -> Self | None:
+        """Detail goes before rows do, from the bottom up, but the first suspect keeps its own."""
+        for position in range(len(self.rows) - 1, 0, -1):
+            if brief := self.rows[position].briefer():
+                return self.model_copy(update={"rows": [*self.rows[:position], brief, *self.rows[position + 1 :]]})
+        for position in range(len(self.rows) - 1, 0, -1):
+            if self.rows[position].reasons:
+                bare = self.rows[position].model_copy(update={"reasons": None, "rest": None})
+                return self.model_copy(update={"rows": [*self.rows[:position], bare, *self.rows[position + 1 :]]})
+        return super().shortened()

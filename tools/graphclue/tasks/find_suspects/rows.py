@@ -1,0 +1,74 @@
+"""Cases as rows of the saved table and of the reply."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from graphclue.explain.reasons import Factor, factors
+from graphclue.features import catalogue, transactions
+from graphclue.models.suspects.ranking import Ranking
+from graphclue.tables import Floats, Integers
+from graphclue.tasks.find_suspects.report import Reason, Suspect
+
+_ROWS_IN_FULL = 3
+_REASONS, _REASONS_FOR_ONE = 3, 6
+_NODES_CITED = 5
+
+
+@dataclass(frozen=True)
+class Rows:
+    ranking: Ranking
+    ranks: Integers  # By case; 0 for those that are not on the list.
+    calibrated: bool
+    alone: bool  # Whether the caller asked about one node.
+    # What a reader must know about the features that the reasons have quoted so far.
+    caveats: list[str] = field(default_factory=list)
+
+    def table(self, chosen: Integers) -> pd.DataFrame:
+        cases, scores = self.ranking.cases, self.ranking.scores[chosen]
+        graph, rows = cases.graph, cases.rows[chosen]
+        table = pd.DataFrame({"id": graph.ids[rows]}) if cases.scope.types else transactions.table(graph, rows)
+        table.insert(1, "score", scores)
+        if self.calibrated:
+            table["probability"] = np.where(cases.labels.unknown[chosen], expit(scores), np.nan)
+        return table.set_axis(chosen)
+
+    def suspects(self, shown: pd.DataFrame) -> list[Suspect]:
+        cases = shown.index.to_numpy()
+        rows = zip(cases.tolist(), shown["id"], self.ranking.contributions(cases), strict=True)
+        return [self._suspect(*row, full=position < _ROWS_IN_FULL) for position, row in enumerate(rows)]
+
+    def _suspect(self, case: int, shown_id: str, parts: Floats, full: bool) -> Suspect:
+        cases, score = self.ranking.cases, round(float(self.ranking.scores[case]), 6)
+        graph, row, types = cases.graph, int(cases.rows[case]), cases.scope.types
+        raising, lowering = factors(
+            self.ranking, case, parts, _REASONS_FOR_ONE if self.alone else _REASONS if full else 1
+        )
+        reasons = [self._reason(factor, cite=full) for factor in raising]
+        in_favour = self._reason(lowering, cite=False) if full and lowering else None
+        explained = sum(reason.contribution for reason in [*reasons, in_favour] if reason)
+        unlabelled = cases.labels.unknown[case]
+        return Suspect(
+            rank=int(self.ranks[case]) or None,
+            id=shown_id,
+            name=graph.name_of(row) if types else None,
+            type=graph.type_of(row) if self.alone or len(types) > 1 else None,
+            label=cases.labels.word(case) if self.alone or (not unlabelled and cases.labels.unknown.any()) else None,
+            transaction=None if types else transactions.mention(graph, row),
+            score=score,
+            probability=round(float(expit(score)), 3) if self.calibrated and unlabelled else None,
+            reasons=reasons,
+            in_favour=in_favour,
+            rest=round(score - round(self.ranking.scorer.base, 6) - explained, 6),
+        )
+
+    def _reason(self, factor: Factor, cite: bool) -> Reason:
+        graph = self.ranking.cases.graph
+        if factor.feature.caveat:
+            self.caveats.extend(set(catalogue.caveats(graph, [factor.feature])) - set(self.caveats))
+        nodes = graph.ids[factor.nodes[:_NODES_CITED]].tolist() if cite else []
+        return Reason(
+            family=factor.topic, contribution=round(factor.contribution, 3), text=factor.text, nodes=nodes or None
+        )

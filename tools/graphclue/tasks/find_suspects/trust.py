@@ -1,0 +1,121 @@
+"""How the list was made and how far to trust it, in words."""
+
+from graphclue.graph import Graph
+from graphclue.models.suspects.backtest import MODEL, Backtest
+from graphclue.models.suspects.inputs import Selection
+from graphclue.models.suspects.ranking import Ranking
+from graphclue.tasks.find_suspects.report import BacktestReport, Contender
+from graphclue.words import counted, listed, number, percent, plural, quoted
+
+_TOO_FEW_TO_TELL = 10
+_MOST_ATTRIBUTES_NAMED = 3
+
+
+def method(ranking: Ranking) -> str:
+    labels, noun = ranking.cases.labels, ranking.cases.scope.noun
+    known = counted(labels.fraud_count, "known case") + " of fraud"
+    learned = f"boosted trees and logistic regression on {counted(len(ranking.columns), 'feature')}, trained on {known}"
+    match ranking.method:
+        case "supervised":
+            return f"{learned} and {labels.legit.sum():,} not flagged"
+        case "positive-unlabelled":
+            return f"{learned} against the other {plural(noun)}, most of them unlabelled"
+        case "association":
+            among = counted(len(labels.values), noun)
+            return f"closeness to known fraud alone, as {known} among {among} is too little to learn from"
+    return "how unusual their structure is (outliers), with no known fraud to learn from; unusual need not mean fraud"
+
+
+def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
+    ours = test.results[MODEL]
+    rivals = [result for name, result in test.results.items() if name != MODEL]
+    verdict = (
+        "better than the baselines" if all(rival.lead.low > 0 for rival in rivals) else "no better than a baseline"
+    )
+    return BacktestReport(
+        design=test.design,
+        cutoff=None if test.cutoff is None else graph.when(test.cutoff),
+        rounds=test.rounds,
+        hidden=test.hidden,
+        candidates=test.candidates,
+        top=test.top,
+        recall_interval=[round(ours.recall.low, 3), round(ours.recall.high, 3)],
+        precision_at_least=round(ours.found / (test.top * test.rounds), 3),
+        auroc_interval=[round(ours.auroc.low, 3), round(ours.auroc.high, 3)],
+        auroc_among_labelled=test.labelled_auroc and round(test.labelled_auroc, 3),
+        verdict="no better than chance" if ours.auroc.low <= 0.5 else verdict,
+        results=[
+            Contender(
+                ranking=name,
+                found=round(one.found, 1),
+                auroc=round(one.auroc.value, 3),
+                auprc=round(one.auprc.value, 3),
+            )
+            for name, one in test.results.items()
+        ],
+    )
+
+
+def backtest_sentences(test: Backtest, report: BacktestReport) -> str:
+    ours, hidden = test.results[MODEL], counted(test.hidden, "known case")
+    cutoffs = report.cutoff if test.rounds == 1 else f"{test.rounds} cut-offs from {report.cutoff} on"
+    setting = {
+        "temporal": f"with the graph rebuilt as it stood at {cutoffs}, of {hidden} found next",
+        "latest": f"with all transactions in view but the labels hidden after {cutoffs}, of {hidden} flagged next",
+        "random": f"of {hidden} hidden at random" + (f" over {test.rounds} rounds" if test.rounds > 1 else ""),
+    }[test.design]
+    text = (
+        f"Back-test: {setting}, {number(round(ours.found, 1))} came back in the top {test.top} of "
+        f"{counted(test.candidates, 'candidate')} ({percent(ours.recall.value)}, 95% interval {ours.recall.low:.0%} "
+        f"to {ours.recall.high:.0%}). Precision there was {percent(report.precision_at_least)}, a lower bound, as "
+        f"the rest may hold fraud that nobody has found. AUROC {ours.auroc}."
+    )
+    name, rival = min(
+        ((name, one) for name, one in test.results.items() if name != MODEL), key=lambda pair: pair[1].lead.low
+    )
+    beside = f"{name} alone (AUROC {rival.auroc.value:.2f})"
+    if report.verdict == "no better than chance":
+        text += " That is no better than chance: do not rely on this list."
+    elif rival.lead.high < 0:
+        text += f" That is worse than {beside}, so consider ranking by that."
+    else:
+        text += f" That {'beats' if rival.lead.low > 0 else 'is not clearly better than'} {beside}."
+    return text + (" So few hidden cases say little either way." if test.hidden < _TOO_FEW_TO_TELL else "")
+
+
+def label_notes(ranking: Ranking, test: Backtest | None) -> list[str]:
+    labels, notes = ranking.cases.labels, []
+    if ranking.method == "positive-unlabelled" and labels.legit.any():
+        share = percent(labels.fraud_count / (~labels.unknown).sum())
+        notes.append(
+            f"The labelled {plural(ranking.cases.scope.noun)} ({share} of them fraud) may not resemble the rest, so "
+            "the unlabelled served as a comparison too."
+        )
+    if test and test.design == "temporal" and any(one.feature.family == "attributes" for one in ranking.columns):
+        notes.append("Node attributes are undated, so the back-test left out those that were not asked for.")
+    if test and test.design == "random" and ranking.cases.graph.edges.times is not None:
+        notes.append("Too few labels are dated for a back-test in time; hiding at random may flatter the list.")
+    return notes
+
+
+def attribute_notes(selection: Selection) -> list[str]:
+    notes = []
+    for found in selection.giveaways[:_MOST_ATTRIBUTES_NAMED]:
+        fact = (
+            f"The attribute {quoted(found.attribute)} alone picks out {percent(found.fraud_caught)} of known fraud "
+            f"and {percent(found.others_caught)} of the rest"
+        )
+        if found.used:
+            notes.append(f"{fact}. It is used: check that it was not recorded after the fraud was found.")
+        else:
+            notes.append(
+                f"{fact}, so it probably gives the label away (a leak) and is left out. Name it in features to use it."
+            )
+    if more := [quoted(found.attribute) for found in selection.giveaways[_MOST_ATTRIBUTES_NAMED:] if not found.used]:
+        notes.append(f"Also left out as leaks: {listed(more)}.")
+    if selection.undated:
+        notes.append(
+            f"Undated attributes ({listed(map(quoted, selection.undated), 3)}) are left out, as they may postdate "
+            'as_of. Give features=["default", "attributes"] to use them.'
+        )
+    return notes
