@@ -57,9 +57,10 @@ def _without_notation(graph: Graph, question: str) -> tuple[str, list[Metapath]]
             return found[0]
         return " "
 
-    return re.sub(
-        r"(?<![\w<>-])(?:[A-Z]+(?:<?[a-z]>?[A-Z]+)+|\w+(?:[<>-]+\w+){2,})(?![\w<>-])", take, question
-    ), metapaths
+    names = sorted({*(kind.name for kind in graph.types), *(kind.name for kind in graph.relations)}, key=len)
+    name = "(?:" + "".join(f"{re.escape(name)}|" for name in reversed(names) if " " in name) + r"\w+)"
+    notation = rf"(?<![\w<>-])(?:[A-Z]+(?:<?[a-z]>?[A-Z]+)+|{name}(?:[<>-]+{name}){{2,}})(?![\w<>-])"
+    return re.sub(notation, take, question), metapaths
 
 
 def _anchored(metapaths: list[Metapath], terms: list[Term]) -> Understanding:
@@ -96,7 +97,7 @@ def _searched(graph: Graph, terms: list[Term]) -> Understanding:
     if _is_sure(best):
         return Understanding(list(best))
     draft, cost = next(iter(best.items()))
-    open_ended = cost.guess or (draft.source and draft.target)
+    open_ended = (cost.guess and len(draft.metapath.steps) == 1) or (draft.source and draft.target)
     doubt = (
         "The question can be read in several ways." if len(best) > 1 else "The question leaves part of the path unsaid."
     )

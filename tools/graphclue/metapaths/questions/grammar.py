@@ -1,14 +1,18 @@
 """How a question's nouns and verbs stand to each other, as far as word order shows it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product, takewhile
+from itertools import islice, pairwise, product, takewhile
 
 from graphclue.graph import Graph
-from graphclue.metapaths.questions.lexicon import Meanings, lexicon_of, stem, word_class
+from graphclue.metapaths.questions.lexicon import Meanings, NounSense, lexicon_of, stem, word_class
 from graphclue.metapaths.questions.terms import Term, is_filler
 
 ASKED = 0  # Noun 0 is the unnamed thing in "who paid a1?". A reading may leave it out.
+STRAINED = 4  # A reading that pays this much for one thing is a guess.
+DOUBTFUL = 2  # A name that fits a type this poorly needs a verb to bear it out.
+BARRED = 99
 _MOST_SENSES = 16
 
 
@@ -33,6 +37,7 @@ class Verb:
     optional: bool = False
     vague: bool = False
     subject_follows: bool = False  # As in "the targets of imatinib".
+    implied: bool = False  # By a noun, such as "target".
     stacked: bool = False  # Straight after another verb, so the nearest noun is taken.
 
 
@@ -41,6 +46,7 @@ class Sentence:
     nouns: list[Noun]
     verbs: list[Verb]
     cost: int
+    asking_cost: int  # Of a reading with the ASKED noun. If negative, readings without it pay instead.
 
 
 def sentences(graph: Graph, terms: Sequence[Term]) -> Iterator[Sentence]:
@@ -49,17 +55,21 @@ def sentences(graph: Graph, terms: Sequence[Term]) -> Iterator[Sentence]:
         [replace(term, verb=None), replace(term, noun=None)] if term.noun and term.verb else [term] for term in terms
     ]
     for chosen in islice(product(*senses), _MOST_SENSES):
-        misplaced = sum(
-            _word(terms, place - 1) in word_class("determiners") or _word(terms, place + 1) == "of"
-            for place, term in enumerate(chosen)
-            if term.verb and terms[place].noun
-        )
+        misplaced = sum(_is_misplaced(chosen, place) for place, term in enumerate(terms) if term.noun and term.verb)
         clause = _without_idle_verbs([term for term in chosen if term.text != "-"])
-        yield _Parser(graph, clause).sentence(3 * misplaced)
+        yield _Parser(graph, _with_stand_ins(clause)).sentence(3 * misplaced)
 
 
 def _word(terms: Sequence[Term], place: int) -> str:
     return terms[place].word if 0 <= place < len(terms) else ""
+
+
+def _is_misplaced(terms: Sequence[Term], place: int) -> bool:
+    """Whether it is taken for a verb in "the target of", or for a noun in "drugs (that) target"."""
+    before = _word(terms, place - 1)
+    if terms[place].verb:
+        return before in word_class("determiners") or _word(terms, place + 1) == "of"
+    return place > 1 and (before in ("that", "which") or _is_plural(terms[place - 1]))
 
 
 def _without_idle_verbs(terms: list[Term]) -> list[Term]:
@@ -82,7 +92,7 @@ def _without_idle_verbs(terms: list[Term]) -> list[Term]:
             idle = any(other.verb and not is_filler(other.text) for other in before[-1:]) or (
                 bool(following) and set(gap) <= {"is", "are"}
             )
-        elif weak and not before and _word(terms, place - 1) not in word_class("asking"):
+        elif weak and not before and _word(terms, place - 1) not in word_class("asking") | {"else"}:
             idle = True
         else:
             leads = following and not is_filler(terms[later].text) and terms[later].word not in word_class("nominal")
@@ -92,14 +102,25 @@ def _without_idle_verbs(terms: list[Term]) -> list[Term]:
     return result
 
 
+def _with_stand_ins(terms: list[Term]) -> list[Term]:
+    """In "drugs similar to those that treat gout", "those" is a noun of the type named last."""
+    result, last = [], None
+    for term, following in pairwise([*terms, Term("", 0)]):
+        last = term.noun or last
+        stands_in = term.word in word_class("stand_ins") and (following.verb or following.word in ("that", "which"))
+        result.append(replace(term, noun=NounSense(last.types)) if last and stands_in else term)
+    return result
+
+
 class _Parser:
     def __init__(self, graph: Graph, terms: list[Term]) -> None:
         self.graph, self.terms = graph, terms
         self.words = [term.word for term in terms]
-        found = [place for place, term in enumerate(terms) if term.is_noun or term.word in word_class("pronouns")]
+        pronouns = word_class("singular_pronouns") | word_class("plural_pronouns")
+        found = [place for place, term in enumerate(terms) if term.is_noun or term.word in pronouns]
         self.places = [-1, *found]  # Of the nouns.
         self.content = sorted([*found, *(place for place, term in enumerate(terms) if term.verb)])
-        self.nouns = [Noun({kind.name: self._asking_cost() for kind in graph.types})]
+        self.nouns = [Noun({kind.name: 0 for kind in graph.types})]
 
     def sentence(self, cost: int) -> Sentence:
         self.nouns += map(self._noun, range(1, len(self.places)))
@@ -107,9 +128,11 @@ class _Parser:
         verbs = [self._verb(place) for place, term in enumerate(self.terms) if term.verb]
         for index, place in enumerate(self.places[1:], 1):
             if (sense := self.terms[place].noun) and sense.role:
-                follows = self._word(place + 1) in ("of", "for") or not any(noun.types for noun in self.nouns[1:index])
-                verbs.append(Verb(sense.role, index if follows else index - 1, {index: 0}, subject_follows=follows))
-        return Sentence(self.nouns, verbs, cost)
+                follows = self._word(place + 1) in ("of", "for") or index == 1
+                verbs.append(
+                    Verb(sense.role, index if follows else index - 1, {index: 0}, subject_follows=follows, implied=True)
+                )
+        return Sentence(self.nouns, verbs, cost, self._asking_cost())
 
     def _word(self, place: int) -> str:
         return _word(self.terms, place)
@@ -125,45 +148,70 @@ class _Parser:
         return sum(at < place for at in self.places) - 1
 
     def _asking_cost(self) -> int:
-        """Low in "what does it bind?", and high in "what genes does it bind?" or "what are its targets?"."""
+        """The unnamed thing is needed in "what does it bind?", and has no place in "which genes does it bind?"."""
         first = self._next(-1)
-        lead = self.words[:first]
-        named = first < len(self.terms) and self.terms[first].noun
-        if named and not {"do", "does", "did", "who", "whom", "that"}.intersection(lead[-3:]):
-            return 4
-        return 1 if word_class("asking").intersection(self.words) else 3
+        if first == len(self.terms):
+            return 0
+        lead, term = " ".join(self.words[:first]), self.terms[first]
+        adjective = term.verb and term.word.endswith(("ed", "ar", "stream")) and first + 1 in self.places
+        if re.search(r"\b(where|(what|whom?) (else )?(do|does|did))\b(?! (i|we|you)\b)", lead):
+            return -2
+        if term.verb and not adjective:
+            return -2 if word_class("asking").intersection(lead.split()) else 2
+        if lead.endswith(("who", "who else")):
+            return -2
+        dangling = self.content[-1] not in self.places  # "What is the drug used for?"
+        return 2 if not term.noun or (dangling and not lead.endswith(("which", "what"))) else STRAINED
 
     def _noun(self, index: int) -> Noun:
         place = self.places[index]
         term = self.terms[place]
         if term.node_types:
             unlikely = lexicon_of(self.graph).unlikely
-            noun = Noun({kind: cost + 2 * (kind in unlikely) for kind, cost in term.node_types.items()}, term.text)
+            loose = min(term.node_types.values())
+            costs = {kind: cost + loose + DOUBTFUL * (kind in unlikely) for kind, cost in term.node_types.items()}
+            noun = Noun(costs, term.text)
         else:
             noun = Noun(dict.fromkeys(sorted(term.noun.types) if term.noun else self.nouns[ASKED].types, 0))
         noun.pronoun = not term.is_noun
         noun.through = bool(word_class("through").intersection(self._gap_before(place)))
         noun.same_as = {earlier: self._sameness(earlier, index) for earlier in range(1, index)}
-        if index + 1 < len(self.places) and not noun.pronoun and self.terms[self.places[index + 1]].noun:
+        if index + 1 < len(self.places) and self.terms[self.places[index + 1]].noun:
             between = self.terms[place + 1 : self.places[index + 1]]
             participle = len(between) == 1 and between[0].verb and between[0].word.endswith(("ed", "ing", "bound"))
             possessive = [other.word for other in between] in (["'", "s"], ["'"])
-            noun.modifier = bool(possessive or (noun.name and participle) or (not between and not _is_plural(term)))
+            owner = noun.name or term.word in ("its", "their")
+            compound = not between and term.noun and not _is_plural(term)
+            noun.modifier = bool(possessive or compound or (owner and (participle or not between)))
         return noun
 
     def _sameness(self, earlier: int, later: int) -> int:
         first, second = self.terms[self.places[earlier]], self.terms[self.places[later]]
         gap = self.words[self.places[earlier] + 1 : self.places[later]]
         if first.node_types and second.node_types:
-            return 0 if first.text.lower() == second.text.lower() else 99
+            return 0 if first.text.lower() == second.text.lower() else BARRED
         if not second.is_noun:
-            return 0 if _is_plural(first) == (second.word != "it") else 3
+            return 0 if _is_plural(first) == (second.word in word_class("plural_pronouns")) else 3
         if word_class("linking").issuperset(gap):  # "Account a7", "genes that are targets", "gene, gene".
             return 2 if _is_plural(first) != _is_plural(second) and (first.node_types or second.node_types) else 0
-        return 1 if second.noun and gap[-1] in word_class("definite") else 3
+        if second.noun and not first.node_types and gap[-1] in word_class("definite"):
+            return int(_is_plural(second))
+        named, kind = (later, earlier) if second.node_types else (earlier, later)
+        lead = self._gap_before(self.places[kind])
+        if word_class("through").intersection(lead):
+            return BARRED
+        if not self.terms[self.places[named]].node_types:
+            return 3
+        if {"which", "what", "other", "another"}.intersection(lead[-2:]):
+            return BARRED  # What is asked for is not what is given.
+        # "Compound treats Disease, for aspirin", and "asthma ... the disease".
+        tied = word_class("framing").intersection(self._gap_before(self.places[named])) or (
+            kind == later and gap[-1] in word_class("definite")
+        )
+        return 0 if tied and not _is_plural(self.terms[self.places[kind]]) else 3
 
     def _mark_shared(self) -> None:
-        """ "Share", "same" or "in common" marks the noun that comes next, or failing that the last one."""
+        """Words such as "share" and "in common" mark the noun that comes next, or failing that the last one."""
         for place, word in enumerate(self.words):
             joins_names = word == "and" and all(self.terms[at].node_types for at in self._around(place))
             if not (joins_names or self._says_shared(place)):
@@ -207,12 +255,16 @@ class _Parser:
             self.words[at : at + 2] in (["by", "which"], ["by", "whom"]) for at in range(place)
         )
         passive = "by" in reach or fronted or self._word(place - 1) == "<"
-        origin = "from" in reach and stem(term.word) in map(stem, word_class("moving"))
+        moving = stem(term.word) in map(stem, word_class("moving"))
         meanings = term.verb.meanings
-        if passive or origin:
-            meanings = {step.reversed(): cost for step, cost in meanings.items()}
+        turned = {step.reversed(): cost for step, cost in meanings.items()}
+        if passive or (moving and "from" in reach):
+            meanings = turned
+        elif moving and reach[:1] in (["with"], ["between"]):
+            meanings = turned | meanings
         weak = is_filler(term.text) or term.word in word_class("nominal") or self._says_shared(place)
-        hypothetical = bool(word_class("modals").intersection(self._gap_before(place)))
+        since = max((at for at in self.content if at < place and at not in self.places), default=0)
+        hypothetical = bool(word_class("modals").intersection(self.words[max(since, self._next(-1)) : place]))
         stacked = place - 1 in self.content and place - 1 not in self.places
         return Verb(meanings, after, objects, weak or hypothetical or term.verb.vague, term.verb.vague, stacked=stacked)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import snowballstemmer
@@ -65,7 +65,6 @@ def _build(graph: Graph) -> Lexicon:
         stems = _stemmed(names)
         return frozenset(relation for relation, core in cores.items() if core in stems or core[:1] in stems)
 
-    nouns = _type_nouns(graph, words["types"])
     own: dict[Phrase, Meanings] = defaultdict(dict)
     for relation, core in cores.items():
         for phrase in {core, core[:1]} - {(), *((stem(word),) for word in word_class("sharing"))}:
@@ -74,26 +73,27 @@ def _build(graph: Graph) -> Lexicon:
     unnamed = [_active(relation) for relation in graph.relations if relation.name == Relation().name]
     roles: dict[Phrase, NounSense] = defaultdict(NounSense)
     for entry in words["relations"]:
-        steps = [_active(relation) for relation in named(entry["names"])] + unnamed
+        loose = named(entry.get("loosely", "")) - named(entry["names"])
+        steps = [_active(relation) for relation in named(entry["names"]) | loose] + unnamed
         backward = [step.reversed() for step in steps]
         for names, meant in (
             (f"{entry['names']}, {entry.get('also', '')}", steps),
             (entry.get("reverse", ""), backward),
         ):
             for phrase, step in product(_stemmed(names), meant):
-                verbs[phrase].meanings.setdefault(step, int(phrase in own))
+                meanings, cost = verbs[phrase].meanings, int(phrase in own or step.relation in loose)
+                meanings[step] = min(cost, meanings.get(step, cost))
         for side, meant in (("objects", steps), ("subjects", backward)):
             for phrase, step in product(_inflected(_listed(entry.get(side, ""))), meant):
                 roles[phrase].types.add(step.target_type)
-                roles[phrase].role[step] = 0
+                roles[phrase].role[step] = int(step.relation in loose)
 
     vague = named(words["vague"]) - named(", ".join(entry["names"] for entry in words["relations"]))
     every = {step: int(step.relation not in vague) for kind in graph.types for step in steps_from(graph, kind.name)}
     for phrase in _stemmed(words["vague"]):
         verbs[phrase] = VerbSense(every | verbs[phrase].meanings, vague=True)
-    literal = _inflected(_words(kind.name) for kind in graph.types)
     return Lexicon(
-        nouns=nouns | {phrase: sense for phrase, sense in roles.items() if phrase not in literal},
+        nouns=roles | _type_nouns(graph, words["types"]),
         verbs=dict(verbs),
         usual=named(words["usual"]) | vague,
         owning=named(words["owning"]),
@@ -149,10 +149,11 @@ def _stemmed(phrases: str) -> set[Phrase]:
 
 
 def _inflected(phrases: Iterable[Phrase]) -> set[Phrase]:
-    """Each phrase as it is, and with its first word, its last word or both in the plural."""
+    """Each phrase in the singular and the plural. In "classes of drugs", the word before "of" is inflected too."""
     return {
-        tuple(plural(word) if place in places else word for place, word in enumerate(phrase))
-        for phrase in phrases
-        for places in ((), (0,), (len(phrase) - 1,), (0, len(phrase) - 1))
-        if phrase
+        inflected
+        for phrase in filter(None, phrases)
+        for inflected in product(
+            *({word, plural(word)} if after in ("of", "") else {word} for word, after in pairwise((*phrase, "")))
+        )
     }

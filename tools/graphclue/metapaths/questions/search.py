@@ -14,15 +14,14 @@ from typing import NamedTuple
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.metapaths.plan import Draft
-from graphclue.metapaths.questions.grammar import ASKED, Sentence, Verb
+from graphclue.metapaths.questions.grammar import ASKED, BARRED, DOUBTFUL, STRAINED, Sentence, Verb
 from graphclue.metapaths.questions.lexicon import lexicon_of
 from graphclue.metapaths.schema import Metapath, Step, steps_from
 
-_DEAREST = 16
+_BOUNDS = (3, 6, 9, 12, 15)  # Cheap readings are tried first, which prunes the rest.
 _MOST_WORK = 300_000
 _MOST_TIES = 24
 _DETOUR = 4  # For each type that the path crosses and the question does not name.
-_STRAINED = 4  # A verb that is placed at this cost is a guess.
 
 Route = tuple[Step, ...]
 
@@ -54,8 +53,12 @@ class _Placement(NamedTuple):
 def readings(graph: Graph, sentences: Sequence[Sentence], slack: int = 0) -> dict[Draft, Cost]:
     """The cheapest readings and those within `slack` of them, cheapest first."""
     search = _Search(graph, slack)
-    for sentence in sentences:
-        search.read(sentence)
+    for bound in _BOUNDS:
+        search.bound = bound + slack
+        for sentence in sentences:
+            search.read(sentence)
+        if any(cost.points <= bound for cost in search.found.values()):
+            break
     close = [(draft, cost) for draft, cost in search.found.items() if cost.points <= search.bound]
     return dict(sorted(close, key=lambda item: item[1]))
 
@@ -64,16 +67,16 @@ class _Search:
     def __init__(self, graph: Graph, slack: int) -> None:
         self.graph, self.slack, self.lexicon = graph, slack, lexicon_of(graph)
         self.found: dict[Draft, Cost] = {}
-        self.bound, self.work = _DEAREST, 0
+        self.bound = self.work = 0
         self.routes = cache(self._routes)
 
     def read(self, sentence: Sentence) -> None:
         self.nouns, self.verbs = sentence.nouns, sentence.verbs
         for things, points in sorted(self._groupings([], 1, sentence.cost), key=lambda found: found[1]):
             asked = _Thing((ASKED,), dict(self.nouns[ASKED].types), shared=self.nouns[ASKED].shared)
-            for cast in (things, [asked, *things]):
-                for line, ordered in self._lines([], cast, points):
-                    for completed, cost in self._completions(line, Cost(ordered)):
+            for cast, price in ((things, -sentence.asking_cost), ([asked, *things], sentence.asking_cost)):
+                for line, ordered in self._lines([], cast, points + max(price, 0)):
+                    for completed, cost in self._completions(line, Cost(ordered, guess=price >= STRAINED)):
                         self._type(completed, (), cost)
 
     def _affordable(self, points: int) -> bool:
@@ -84,7 +87,7 @@ class _Search:
 
     def _groupings(self, things: list[_Thing], index: int, points: int) -> Iterator[tuple[list[_Thing], int]]:
         """Each noun is a new thing or another word for an earlier one."""
-        if not self._affordable(2 * points - 4):  # More than this is never spent on sameness alone.
+        if not self._affordable(points):
             return
         if index == len(self.nouns):
             if sum(thing.name is not None for thing in things) <= 2:
@@ -105,9 +108,14 @@ class _Search:
         if not rest and line and line[0].nouns <= line[-1].nouns:
             yield line, points
         for thing in rest:
-            apart = min(abs(a - b) - 1 for a in line[-1].nouns for b in thing.nouns) if line else 0
+            apart = self._apart(line[-1], thing) if line else 0
             if not (thing.name and line and len(rest) > 1) and self._affordable(points + apart):
                 yield from self._lines([*line, thing], [other for other in rest if other is not thing], points + apart)
+
+    def _apart(self, one: _Thing, other: _Thing) -> int:
+        """The nouns between them. One that follows "through" may stand anywhere."""
+        between = min(abs(a - b) - 1 for a, b in product(one.nouns, other.nouns))
+        return min(between, 1) if any(self.nouns[at].through for at in one.nouns + other.nouns) else between
 
     def _completions(self, line: list[_Thing], cost: Cost) -> Iterator[tuple[list[_Thing], Cost]]:
         """Price the line's shape. A shared thing at its end may have a second, unnamed sharer."""
@@ -115,7 +123,8 @@ class _Search:
             return
         first = min(line, key=lambda thing: thing.nouns)
         if first not in (line[0], line[-1]) and not (line[0].name and line[-1].name):
-            cost = cost.plus(2)  # What is asked for comes first, and belongs at an end.
+            # What is asked for comes first, and belongs at an end. If it comes up again, the path is a loop.
+            cost = cost.plus(2, guess=first.nouns[-1] - first.nouns[0] >= len(first.nouns))
         ends = (line[0], line[-1])
         cost = cost.plus(3 * sum(self.nouns[end.nouns[0]].through and not end.name for end in ends))
         yield (
@@ -144,7 +153,7 @@ class _Search:
             if any(_fit(verb, route, True) is not None for route in routes):
                 for forward, subject, other in ((True, start, end), (False, end, start)):
                     prices = [self._distance(verb, a, b) for a, b in product(subject.nouns, other.nouns)]
-                    if prices and min(prices) <= _STRAINED:
+                    if prices and min(prices) <= STRAINED:
                         options.append(_Placement(link, forward, min(prices)))
         return sorted(options, key=lambda option: option.points)
 
@@ -155,9 +164,9 @@ class _Search:
                 return verb.objects[other] + (subject < other)
             return verb.objects[other] + (subject != verb.after)
         if not other < subject <= verb.after:
-            return 99
+            return BARRED
         compound = self.nouns[other].modifier and subject == other + 1
-        return _STRAINED if verb.objects else (subject != verb.after and not verb.stacked) + 2 * compound
+        return STRAINED if verb.objects else (subject != verb.after and not verb.stacked) + 2 * compound
 
     def _place(
         self,
@@ -173,13 +182,16 @@ class _Search:
             for option in options[len(placed)]:
                 crowded = 2 * (option.link is not None and any(other.link == option.link for other in placed))
                 if self._affordable(cost.points + option.points + crowded):
-                    further = cost.plus(option.points + crowded, option.points >= _STRAINED)
+                    further = cost.plus(option.points + crowded, option.points >= STRAINED)
                     self._place(line, types, options, [*placed, option], further)
             return
         on_link = [
             [(verb, option.forward) for verb, option in zip(self.verbs, placed, strict=True) if option.link == link]
             for link in range(len(line) - 1)
         ]
+        # Two full verbs on one link may well be two links, with the noun between them missed.
+        crowded = any(sum(not (verb.optional or verb.implied) for verb, _ in verbs) > 1 for verbs in on_link)
+        cost = cost.plus(0, guess=crowded)
         for metapath, total in self._metapaths(line, types, on_link, (), cost):
             draft = _turned_well(Draft(metapath, line[0].name, line[-1].name))
             known = draft.reversed() if draft.reversed() in self.found else draft
@@ -194,7 +206,7 @@ class _Search:
         steps: Route,
         cost: Cost,
     ) -> Iterator[tuple[Metapath, Cost]]:
-        """Choose a route for the first link, and go on from there. The two links of a shared thing mirror each other."""
+        """Choose a route for the first link, and go on from there. A shared thing's two links mirror each other."""
         if len(line) == 1:
             yield Metapath(steps), cost
             return
@@ -203,17 +215,27 @@ class _Search:
         ways = []
         if shared and types[0] == types[2]:
             verbs = on_link[0] + [(verb, not forward) for verb, forward in on_link[1]]
-            ways += [(2, route + _back(route), price) for route, price in self._priced(types[0], types[1], verbs)]
+            ways += [(2, route + _back(route), price) for route, price in self._priced(types[0], types[1], verbs, True)]
         if (on_link[0] or not unasked) and line[0].nouns and line[1].nouns and (len(line) == 2 or line[2].nouns):
-            ways += [(1, route, price.plus(shared)) for route, price in self._priced(types[0], types[1], on_link[0])]
+            # In "drugs that treat asthma in pregnancy", the side effect Pregnancy is not meant.
+            doubtful = max(line[0].types[types[0]], line[1].types[types[1]]) >= DOUBTFUL
+            stray = doubtful and not on_link[0] and bool(steps or len(line) > 2)
+            # "Through genes" leaves open how, so nothing goes without saying.
+            assume = not any(self.nouns[thing.nouns[0]].through for thing in line[:2])
+            ways += [
+                (1, route, price.plus(shared, guess=stray and route[0].relation not in self.lexicon.usual))
+                for route, price in self._priced(types[0], types[1], on_link[0], assume)
+            ]
         for links, route, price in islice(sorted(ways, key=lambda way: way[2]), _MOST_TIES):
             if self._affordable(cost.points + price.points):
                 yield from self._metapaths(
                     line[links:], types[links:], on_link[links:], steps + route, cost.plus(*price)
                 )
 
-    def _priced(self, start: str, end: str, verbs: list[tuple[Verb, bool]]) -> Iterator[tuple[Route, Cost]]:
-        """The routes between two types that all these verbs can mean."""
+    def _priced(
+        self, start: str, end: str, verbs: list[tuple[Verb, bool]], assume: bool
+    ) -> Iterator[tuple[Route, Cost]]:
+        """The routes between two types that all these verbs can mean. With no verb, `assume` the usual relation."""
         for route in self.routes(start, end):
             fits = [_fit(verb, route, forward) for verb, forward in verbs]
             if None in fits:
@@ -228,7 +250,7 @@ class _Search:
             elif start == end:
                 yield route, Cost(5, guess=True)
             else:
-                yield route, Cost(1 if route[0].relation in self.lexicon.usual else 2)
+                yield route, Cost(1 if assume and route[0].relation in self.lexicon.usual else 2)
 
     def _routes(self, start: str, end: str) -> list[Route]:
         """One or two steps; or three between owners, as when a customer pays a customer through their accounts."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import groupby
 
 import pandas as pd
@@ -48,8 +47,7 @@ def terms_of(graph: Graph, question: str) -> list[Term]:
     while place < len(tokens):
         start = tokens[place].start()
         end, noun, verb = _phrase(lexicon, tokens, place)
-        name_end = names.get(place, place)
-        name = question[start : tokens[name_end - 1].end()]
+        name_end, name = names.get(place, (place, ""))
         quoted = _QUOTED.match(question, start)
         if quoted and (types := _node_types(graph, inner := "".join(quoted.groups("")))):
             terms.append(Term(inner, start, types))
@@ -59,18 +57,19 @@ def terms_of(graph: Graph, question: str) -> list[Term]:
             end = name_end
         else:
             text = question[start : tokens[end - 1].end()]
-            terms.append(Term(text, start, noun=noun, verb=verb, unknown=not (noun or verb or _is_grammar(text))))
+            wanted = place > 0 and tokens[place - 1][0].lower() in ("which", "what", "many")
+            if wanted and not noun and text.lower() in word_class("askable"):
+                terms.append(Term(text, start, unknown=True))
+            else:
+                terms.append(Term(text, start, noun=noun, verb=verb, unknown=not (noun or verb or _is_grammar(text))))
         place = end
     return list(_with_loose_names(graph, question, terms))
 
 
 def is_filler(word: str) -> bool:
-    return stem(word.lower()) in _filler_stems()
-
-
-@cache
-def _filler_stems() -> frozenset[str]:
-    return frozenset(map(stem, word_class("filler")))
+    """Inflections count, and look-alikes do not: "severe" has the stem of "several"."""
+    word = vocabulary("grammar")["irregular"].get(word.lower(), word.lower())
+    return any(word.startswith(base[:-1]) and stem(base) == stem(word) for base in word_class("filler"))
 
 
 def _is_grammar(text: str) -> bool:
@@ -100,23 +99,24 @@ def _phrase(
     return found
 
 
-def _name_spans(graph: Graph, question: str, tokens: list[re.Match[str]]) -> dict[int, int]:
-    """For each token at which an exact id, name or alias starts, where the longest one ends."""
+def _name_spans(graph: Graph, question: str, tokens: list[re.Match[str]]) -> dict[int, tuple[int, str]]:
+    """For each token at which an exact id, name or alias starts: where the longest one ends, and its text."""
     spans = [
-        (first, end, question[tokens[first].start() : tokens[end - 1].end()].lower())
+        (first, end, question[tokens[first].start() : tokens[end - 1].end()].replace("-", hyphen))
         for first in range(len(tokens))
         for end in range(first + 1, min(first + _LONGEST_NAME, len(tokens)) + 1)
+        for hyphen in " -"
     ]
 
     def lowered() -> pd.Index:
         columns = [graph.nodes.ids, *([graph.ids] if len(graph.types) > 1 else []), graph.nodes.names]
         return graph.nodes.ids[:0].append([texts.dropna().str.lower() for texts in columns if texts is not None])
 
-    known, wanted = graph.cached("names in lower case", lowered), {text for _, _, text in spans}
+    known, wanted = graph.cached("names in lower case", lowered), {text.lower() for _, _, text in spans}
     aliases = [group for group in vocabulary("aliases")["same"] if wanted.intersection(group)]
     present = set(known[known.isin(wanted.union(*aliases))])
     present.update(*(group for group in aliases if present.intersection(group)))
-    return {first: end for first, end, text in spans if text in present}
+    return {first: (end, text) for first, end, text in spans if text.lower() in present}
 
 
 def _reads_as_name(graph: Graph, lexicon: Lexicon, name: str, place: int) -> bool:
@@ -158,4 +158,4 @@ def _with_loose_names(graph: Graph, question: str, terms: list[Term]) -> Iterato
             continue
         text = question[run[0].start : run[-1].start + len(run[-1].text)].strip("-:")
         types = _node_types(graph, text)
-        yield Term(text, run[0].start, types, unknown=not types)
+        yield from [Term(text, run[0].start, types, unknown=not types)] if types or not run[-1].node_types else run
