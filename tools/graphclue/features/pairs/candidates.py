@@ -1,6 +1,6 @@
 """Unlinked pairs worth scoring, found without visiting all pairs."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -11,6 +11,9 @@ from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks
 
+# The overlap scores, and the chance that a random walk from the source arrives at the target.
+Guide = Literal["common_neighbors", "jaccard", "adamic_adar", "resource_allocation", "walk_chance"]
+
 _TWO_STEP_BUDGET = 4e8
 _THREE_STEP_BUDGET = 1e8
 _STEPS_PER_CHUNK = 2e6
@@ -19,7 +22,7 @@ _STEPS_PER_CHUNK = 2e6
 class _Search(NamedTuple):
     space: PairSpace
     second_step: csr_array  # From each shared neighbour onwards, weighted by its worth.
-    jaccard: bool
+    guide: Guide
     least_for_third_step: float | None
     kept: int
 
@@ -46,6 +49,11 @@ def every_pair(space: PairSpace) -> Pairs:
 def distinct(graph: Graph, pairs: Pairs) -> Pairs:
     """Each pair once, in order. On an undirected graph, the end with the lower number is the source."""
     return Pairs(*np.divmod(np.unique(pairs.keys(graph.directed)), 2**32))
+
+
+def quieter_first(graph: Graph, pairs: Pairs) -> Pairs:
+    """Where direction is free, the way round in which a walk from the source is likelier to reach the target."""
+    return pairs if graph.directed else pairs.swapped(graph.degrees()[pairs.sources] > graph.degrees()[pairs.targets])
 
 
 def busiest_pairs(space: PairSpace, count: int) -> Pairs:
@@ -76,18 +84,19 @@ def hubs_passed_over(graph: Graph) -> Mask:
     return graph.degrees() >= too_busy[0] if len(too_busy) else np.zeros(graph.node_count, bool)
 
 
-def closest_pairs(space: PairSpace, guide: str, count: int, three_steps: bool = False) -> Pairs:
-    """The `count` best pairs by an overlap score, or by weighted walks of three steps if `three_steps` is set."""
+def closest_pairs(space: PairSpace, guide: Guide, count: int, three_steps: bool = False) -> Pairs:
+    """The `count` best pairs by paths of two steps, or of three; those are weighted as in resource allocation."""
     graph = space.graph
     matrix, degrees = graph.adjacency(), graph.degrees()
-    weights = dict(zip(("adamic_adar", "resource_allocation"), neighbour_weights(graph).T, strict=True))
+    logarithmic, inverse = neighbour_weights(graph).T
+    weights = {"common_neighbors": 1.0, "jaccard": 1.0, "adamic_adar": logarithmic}.get(guide, inverse)
     passable = ~hubs_passed_over(graph)
-    second_step = (diags_array(weights.get(guide, 1.0) * passable) @ matrix).tocsr()
+    second_step = (diags_array((inverse if three_steps else weights) * passable) @ matrix).tocsr()
     # By resource allocation a node hands out as much as its degree, so this threshold keeps within the budget.
     least = matrix.nnz / _THREE_STEP_BUDGET if three_steps else None
     work = matrix @ (degrees * passable) + (degrees / least if least else 0)
     cuts = np.flatnonzero(np.diff(work.cumsum() // _STEPS_PER_CHUNK, prepend=-1)).tolist()
-    search = _Search(space, second_step, guide == "jaccard", least, count)
+    search = _Search(space, second_step, guide, least, count)
     best, values = Pairs(*np.zeros((2, 0), int)), np.empty(0)
     for pairs, more in map_chunks(_best_from, search, list(map(slice, cuts, [*cuts[1:], None])), "finding candidates"):
         kept = _highest(values := np.concatenate([values, more]), count)
@@ -108,7 +117,9 @@ def _best_from(search: _Search, rows: slice) -> tuple[Pairs, Floats]:
     pairs = Pairs(reached.row + rows.start, reached.col)
     wanted = search.space.allows(pairs) & (graph.directed | (pairs.sources < pairs.targets))
     pairs, values = pairs.take(wanted), reached.data[wanted]
-    if search.jaccard:
+    if search.guide == "walk_chance":
+        values = values / degrees[quieter_first(graph, pairs).sources]
+    elif search.guide == "jaccard":
         own_edge = are_linked(graph, pairs, "in") if graph.directed else 0
         values = values / (degrees[pairs.sources] + degrees[pairs.targets] - 2 * own_edge - values)
     kept = _highest(values, search.kept)

@@ -12,6 +12,7 @@ from graphclue.features import catalogue as node_catalogue
 from graphclue.features.definition import Feature, positive
 from graphclue.features.effort import check_effort
 from graphclue.features.pairs import walks
+from graphclue.features.pairs.candidates import Guide
 from graphclue.features.pairs.distance import distance_work, distances
 from graphclue.features.pairs.overlap import overlap
 from graphclue.features.pairs.space import HIDING_FOLDS, Pairs, can_hide_singly, hidings
@@ -32,8 +33,8 @@ class Score:
     # None for the scores in Overlap, which one pass gives together.
     compute: Callable[..., Floats] | None = None
     work: Callable[..., float] = lambda graph, pairs: 0
-    # The overlap score whose best pairs are this score's likeliest best, for a search of the whole graph.
-    guide: str = "common_neighbors"
+    # What a search of the whole graph looks for, to find this score's best pairs.
+    guide: Guide = "common_neighbors"
     decay: float | None = None
 
     @property
@@ -97,7 +98,7 @@ _SCORES = [
         "PageRank on the undirected view with damping 0.85, restarting at the source only",
         walks.rooted_pagerank,
         walks.rooted_pagerank_work,
-        guide="jaccard",
+        guide="walk_chance",
     ),
 ]
 _OPERATORS = [

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import triu
 
-from graphclue.features.connectivity import sides
-from graphclue.features.traversal.sources import components
+from graphclue.features.connectivity import components, sides
 from graphclue.graph import Direction, Graph
 from graphclue.tables import Integers, Mask, Relation
 from graphclue.work import checkpoint

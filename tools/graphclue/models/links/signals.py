@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import block_array, csr_array, diags_array, vstack
 
+from graphclue.features.connectivity import components
 from graphclue.features.pagerank import pagerank
 from graphclue.features.pairs.distance import distances
 from graphclue.features.pairs.overlap import overlap
 from graphclue.features.pairs.space import Pairs, PairSpace, are_linked
 from graphclue.features.pairs.surroundings import compare
-from graphclue.features.traversal.sources import components
 from graphclue.features.triangles import clustering
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers

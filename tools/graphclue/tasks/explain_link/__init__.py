@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from importlib import import_module
 from itertools import islice
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from graphclue.lookup import describe_node, matches, resolve_node
 from graphclue.metapaths import columns as metapath_columns
 from graphclue.replies.report import NodeRef
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs, Texts
-from graphclue.tasks.explain_link import untyped
+from graphclue.tasks.explain_link import typed, untyped
 from graphclue.tasks.explain_link.report import LinkExplanation, PairScore
 from graphclue.words import listed, quoted
 from graphclue.workspace import Workspace
@@ -50,7 +49,7 @@ def explain_link(
 
     counterparties = max(first, second) < network.without_resources.node_count
     is_typed = counterparties and len(linking_relations(network)) > 1
-    mode = import_module(f"{__name__}.typed") if is_typed else untyped
+    mode = typed if is_typed else untyped
     found = mode.connections(workspace, network, first, second, limit, offset, save_as)
     scored = untyped.pair_scores(network, scores, first, second, compared=not is_typed)
     seen = network.without_resources if counterparties else network

@@ -8,6 +8,7 @@ from graphclue.features.pairs.space import linking_relations
 from graphclue.graph import Graph
 from graphclue.metapaths.columns import is_metapath_name
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs
+from graphclue.tasks.predict_links import typed, untyped
 from graphclue.tasks.predict_links.report import Predictions, Request
 from graphclue.workspace import Workspace
 
@@ -31,15 +32,9 @@ def predict_links(
     network = workspace.graph(graph)
     by = None if by is None or by.strip().lower() == "model" else by
     request = Request(node, target, relation, pairs_path, by, limit, offset, save_as)
-    if _wants_metapaths(network, request):
-        from graphclue.tasks.predict_links import typed
-
-        return typed.predict(
-            workspace, network, replace(request, node=target, target=None) if node is None else request
-        )
-    from graphclue.tasks.predict_links import untyped
-
-    return untyped.predict(workspace, network, request)
+    if not _wants_metapaths(network, request):
+        return untyped.predict(workspace, network, request)
+    return typed.predict(workspace, network, replace(request, node=target, target=None) if node is None else request)
 
 
 def _wants_metapaths(graph: Graph, request: Request) -> bool:

@@ -1,8 +1,11 @@
 """Which unlinked pairs to score, for one node or for the whole graph, and how to say so."""
 
+from collections.abc import Sequence
+
 from graphclue.features.pairs import candidates
 from graphclue.features.pairs.catalogue import DEFAULT_WORK, Score
 from graphclue.features.pairs.space import Pairs, PairSpace
+from graphclue.graph import Graph
 from graphclue.words import counted
 
 _MOST_SCORED = 20_000
@@ -20,26 +23,35 @@ def for_node(space: PairSpace, node: int, incoming: bool, score: Score | None) -
 
 
 def for_graph(space: PairSpace, score: Score | None) -> tuple[Pairs, list[str]]:
-    graph = space.graph
-    if space.size <= _MOST_SCORED * (1 if graph.directed else 2):
-        return candidates.every_pair(space), []
+    if space.size <= _MOST_SCORED * (1 if space.graph.directed else 2):
+        pairs, notes = candidates.every_pair(space), list[str]()
+    else:
+        lists, notes = _shortlists(space, score)
+        pairs = _affordable(space.graph, lists, score)
+    return candidates.quieter_first(space.graph, pairs) if score and score.guide == "walk_chance" else pairs, notes
+
+
+def _shortlists(space: PairSpace, score: Score | None) -> tuple[list[Pairs], list[str]]:
+    """Each with its best pairs first."""
     if score and score.name == "preferential_attachment":
-        return candidates.distinct(graph, candidates.busiest_pairs(space, _SHORTLIST)), [
-            "Only the busiest pairs are listed."
-        ]
-
-    lists = [candidates.closest_pairs(space, score.guide if score else "resource_allocation", _SHORTLIST)]
-    notes = [f"Only the best {_SHORTLIST:,} pairs are listed."] * (lists[0].size == _SHORTLIST)
+        return [candidates.busiest_pairs(space, _SHORTLIST)], ["Only the busiest pairs are listed."]
+    guide = score.guide if score else "resource_allocation"
+    lists = [candidates.closest_pairs(space, guide, _SHORTLIST)]
+    notes = [f"Only the best {_SHORTLIST:,} pairs are listed."] if lists[0].size == _SHORTLIST else []
     if score is None or score.compute:
-        lists.append(candidates.closest_pairs(space, "resource_allocation", _SHORTLIST, three_steps=True))
+        lists.append(candidates.closest_pairs(space, guide, _SHORTLIST, three_steps=True))
         lists.append(candidates.busiest_pairs(space, _SHORTLIST // 10))
-        notes = ["Only the closest and the busiest pairs were scored. Give node to search around one node in full."]
-    if hubs := int(candidates.hubs_passed_over(graph).sum()):
-        notes.append(f"The search did not look for pairs through the {counted(hubs, 'busiest node')}.")
+        notes = ["Only the closest and the busiest pairs were scored. Give node to search around one node."]
+    if hubs := int(candidates.hubs_passed_over(space.graph).sum()):
+        notes.append(f"The search passed over {counted(hubs, 'hub')}: pairs that share nothing else may be missed.")
+    return lists, notes
 
-    count = _SHORTLIST
+
+def _affordable(graph: Graph, lists: Sequence[Pairs], score: Score | None) -> Pairs:
+    """The lists merged, and halved until a slow score can get through them."""
+    count = max(best.size for best in lists)
     while True:
         pairs = candidates.distinct(graph, Pairs.joined(*(best.take(slice(count)) for best in lists)))
         if score is None or count <= _SHORTEST_SHORTLIST or score.work(graph, pairs) <= DEFAULT_WORK:
-            return pairs, notes
+            return pairs
         count //= 2
