@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -12,7 +13,6 @@ from graphclue.settings import settings
 from graphclue.work import Job, Progress
 
 if TYPE_CHECKING:
-    from graphclue.replies.report import Report
     from graphclue.workspace import Workspace
 
 REPLY_CHARACTERS = 8000
@@ -20,12 +20,15 @@ MOST_RUNNING = 64
 UNCLAIMED_SECONDS = 1800
 PROGRESS_SECONDS = 0.5
 
+# Threads that first import the same large package together can see it half made.
+_importing = threading.Lock()
+
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     data: dict[str, Any]
-    report: "Report | None" = None
+    image: bytes | None = None
 
 
 @dataclass
@@ -47,7 +50,7 @@ class Calls:
         self, name: str, arguments: dict[str, Any], on_progress: Callable[[float, Progress], Awaitable[None]]
     ) -> Reply:
         started = time.monotonic()
-        key = json.dumps([name, arguments, self._workspace.revision(str(arguments.get("graph")))], sort_keys=True)
+        key = self._key(name, arguments)
         call = self._open.get(key) or self._start(key, name, arguments)
         call.waiting += 1
         try:
@@ -70,6 +73,11 @@ class Calls:
         self._close(key, call)
         return call.job.future.result()
 
+    def _key(self, name: str, arguments: dict[str, Any]) -> str:
+        several = arguments.get("graphs")
+        graphs = several if isinstance(several, list) else [arguments.get("graph")]
+        return json.dumps([name, arguments, [self._workspace.revision(str(graph)) for graph in graphs]], sort_keys=True)
+
     def _start(self, key: str, name: str, arguments: dict[str, Any]) -> _Call:
         for old_key, old in list(self._open.items()):
             if old.finished.is_set() and time.monotonic() - old.last_asked > UNCLAIMED_SECONDS:
@@ -88,11 +96,14 @@ class Calls:
 
 
 def _run(workspace: "Workspace", name: str, arguments: dict[str, Any]) -> Reply:
-    from graphclue.tasks._definition import task
+    with _importing:
+        from graphclue.tasks._definition import task
 
-    report = task(name).run(workspace, arguments)
+        tool = task(name)
+    report = tool.run(workspace, arguments)
+    image = getattr(report, "image", None)
     while True:
-        reply = Reply(report.markdown(), report.data(), report)
+        reply = Reply(report.markdown(), report.data(), image)
         fits = max(len(reply.text), len(json.dumps(reply.data))) < REPLY_CHARACTERS
         # A caller who sets the limit gets that many rows, however long they are.
         if fits or arguments.get("limit") is not None or not (shorter := report.shortened()):

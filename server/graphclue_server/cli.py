@@ -1,10 +1,10 @@
 """The `graphclue` command."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
+from pydantic import ValidationError
 
 from graphclue.errors import GraphclueError
 from graphclue_server import snapshots
@@ -23,8 +23,7 @@ _OWN_COMMANDS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        own = [name for name, module in _OWN_COMMANDS.items() if find_spec(f"graphclue_server.{module}")]
-        return [*own, *(name.replace("_", "-") for name in snapshots.stored())]
+        return [*_OWN_COMMANDS, *(name.replace("_", "-") for name in snapshots.stored())]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _OWN_COMMANDS:
@@ -37,6 +36,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except GraphclueError as error:
             raise click.ClickException(str(error)) from None
+        except ValidationError as error:
+            if not error.title.endswith(("Settings", "Endpoint")):
+                raise
+            problem = error.errors()[0]
+            raise click.ClickException(
+                f"The GRAPHCLUE_ setting for {problem['loc'][0]} is wrong: {problem['msg']}."
+            ) from None
 
 
 @click.group(cls=_Commands, name="graphclue", context_settings={"help_option_names": ["-h", "--help"]})

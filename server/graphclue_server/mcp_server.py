@@ -1,6 +1,7 @@
-"""The MCP server: every task as a tool, with the glossary and each graph's schema as resources."""
+"""The MCP server: every task as a tool, beside the resources and the prompts."""
 
 import asyncio
+import base64
 import logging
 import sys
 from collections.abc import Sequence
@@ -12,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
-from mcp.types import CallToolResult, Resource, TextContent, Tool
+from mcp.types import CallToolResult, ContentBlock, ImageContent, Resource, TextContent, Tool
 
 import graphclue_prompts
 from graphclue.errors import GraphclueError, unknown
 from graphclue.work import Progress
-from graphclue_server import resources, snapshots
-from graphclue_server.calls import Calls
+from graphclue_server import prompts, resources, snapshots
+from graphclue_server.calls import Calls, Reply
 
 if TYPE_CHECKING:
     from graphclue.workspace import Workspace
@@ -33,13 +34,22 @@ class GraphclueServer(MCPServer[Any]):
             "graphclue", instructions=instructions, version=version("graphclue"), log_level="WARNING", **sdk_options
         )
         self._roots, self._home = roots, home
+        self._opening = asyncio.Lock()
         resources.register(self)
+        prompts.register(self)
 
     @cached_property
     def workspace(self) -> "Workspace":
         from graphclue.workspace import Workspace  # Brings in pandas, which listing the tools need not wait for.
 
         return Workspace(self._home, self._roots)
+
+    async def opened(self) -> "Workspace":
+        """The workspace, without holding up the event loop while its libraries load."""
+        if "workspace" not in vars(self):
+            async with self._opening:
+                await asyncio.to_thread(lambda: self.workspace)
+        return self.workspace
 
     @cached_property
     def _calls(self) -> Calls:
@@ -49,7 +59,7 @@ class GraphclueServer(MCPServer[Any]):
         return [Tool.model_validate(definition) for definition in snapshots.stored().values()]
 
     async def list_resources(self) -> list[Resource]:
-        return [*await super().list_resources(), *await asyncio.to_thread(lambda: resources.schemas(self.workspace))]
+        return [*await super().list_resources(), *await asyncio.to_thread(resources.schemas, await self.opened())]
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
@@ -62,8 +72,7 @@ class GraphclueServer(MCPServer[Any]):
         try:
             if name not in snapshots.stored():
                 raise unknown("tool", name, snapshots.stored())
-            if "graphclue.workspace" not in sys.modules:
-                await asyncio.to_thread(import_module, "graphclue.workspace")
+            await self.opened()
             reply = await self._calls.answer(name, arguments, notify)
         except GraphclueError as error:
             return _failure(str(error))
@@ -72,7 +81,14 @@ class GraphclueServer(MCPServer[Any]):
         except Exception as error:
             logger.exception("%s failed", name)
             return _failure(f"{name} failed with an internal {type(error).__name__}; the server's log has the details.")
-        return CallToolResult(content=[TextContent(type="text", text=reply.text)], structured_content=reply.data)
+        return _success(reply)
+
+
+def _success(reply: Reply) -> CallToolResult:
+    content: list[ContentBlock] = [TextContent(type="text", text=reply.text)]
+    if reply.image:
+        content.append(ImageContent(type="image", data=base64.b64encode(reply.image).decode(), mime_type="image/png"))
+    return CallToolResult(content=content, structured_content=reply.data)
 
 
 def _failure(message: str) -> CallToolResult:

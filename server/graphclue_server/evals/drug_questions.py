@@ -1,0 +1,103 @@
+"""Questions about a synthetic drug graph, whose made-up ids no model can know. The answers come from listing paths."""
+
+import random
+from collections.abc import Callable
+
+import networkx as nx
+import pandas as pd
+
+from graphclue_server.evals.tasks import Question, highest
+
+_DISEASES, _GENES_EACH, _COMPOUNDS_EACH = 12, 5, 4
+_TYPES = {"C": "Compound", "D": "Disease", "G": "Gene"}
+_METAPATH = "Compound-binds-Gene-associates-Disease"
+
+
+class Pharmacy:
+    """Each disease has its genes, and compounds that treat it by binding them. One treatment is withheld."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed)
+        self.diseases = self._ids("D", _DISEASES)
+        self.genes = self._ids("G", _DISEASES * _GENES_EACH)
+        self.compounds = self._ids("C", _DISEASES * _COMPOUNDS_EACH)
+        self.binds, self.associates, self.treats = nx.Graph(), nx.Graph(), nx.Graph()
+        for index, disease in enumerate(self.diseases):
+            own = self.genes[index::_DISEASES]
+            self.associates.add_edges_from((disease, gene) for gene in own)
+            for compound in self.compounds[index::_DISEASES]:
+                bound = [*self._random.sample(own, 3), self._random.choice(self.genes)]
+                self.binds.add_edges_from((compound, gene) for gene in bound)
+                self.treats.add_edge(compound, disease)
+        self.withheld = self.compounds[0], self.diseases[0]
+        self.treats.remove_edge(*self.withheld)
+
+        relations = {"binds": self.binds, "associates": self.associates, "treats": self.treats}
+        edges = sorted((*sorted(ends), name) for name, relation in relations.items() for ends in relation.edges)
+        nodes = [(node, _TYPES[node[0]]) for node in sorted([*self.compounds, *self.diseases, *self.genes])]
+        self.tables = {
+            "edges.csv": pd.DataFrame(edges, columns=["source", "target", "relation"]),
+            "nodes.csv": pd.DataFrame(nodes, columns=["id", "type"]),
+        }
+
+    def questions(self) -> dict[str, list[Callable[[], Question]]]:
+        return {
+            "metapaths": [self.linking_genes, self.path_count, self.dwpc, self.best_connected],
+            "treatments": [self.known_treatments, self.new_treatment, self.new_use],
+            "no answer": [self.missing_relation],
+        }
+
+    def _ids(self, letter: str, count: int) -> list[str]:
+        """Shuffled, so that an id says nothing of what was planted."""
+        return [f"{letter}{number}" for number in self._random.sample(range(1, count + 1), count)]
+
+    def _between(self, compound: str, disease: str) -> list[str]:
+        return sorted(set(self.binds[compound]) & set(self.associates[disease]))
+
+    def _connected_pair(self) -> tuple[str, str]:
+        pairs = [(compound, disease) for compound in self.compounds for disease in self.diseases]
+        return self._random.choice([pair for pair in pairs if self._between(*pair)])
+
+    def _dwpc(self, compound: str, disease: str) -> float:
+        ends = self.binds.degree[compound] * self.associates.degree[disease]
+        middles = (self.binds.degree[gene] * self.associates.degree[gene] for gene in self._between(compound, disease))
+        return sum((ends * middle) ** -0.4 for middle in middles)
+
+    def linking_genes(self) -> Question:
+        compound, disease = self._connected_pair()
+        text = f"Which genes that {compound} binds are associated with {disease}?"
+        return Question(question=text, answer=self._between(compound, disease))
+
+    def path_count(self) -> Question:
+        compound, disease = self._connected_pair()
+        text = f"How many {_METAPATH} paths join {compound} to {disease}?"
+        return Question(question=text, answer=len(self._between(compound, disease)))
+
+    def dwpc(self) -> Question:
+        compound, disease = self._connected_pair()
+        text = f"With damping 0.4, what is the degree-weighted path count of {_METAPATH} from {compound} to {disease}"
+        return Question(question=f"{text}, to three decimals?", answer=self._dwpc(compound, disease), tolerance=0.001)
+
+    def best_connected(self) -> Question:
+        disease = self._random.choice(self.diseases)
+        text = (
+            f"With damping 0.4, which compound has the highest degree-weighted path count of {_METAPATH} to {disease}?"
+        )
+        return highest(text, {compound: self._dwpc(compound, disease) for compound in self.compounds})
+
+    def known_treatments(self) -> Question:
+        disease = self._random.choice(self.diseases)
+        return Question(question=f"Which compounds are known to treat {disease}?", answer=sorted(self.treats[disease]))
+
+    def new_treatment(self) -> Question:
+        compound, disease = self.withheld
+        text = f"Which one compound, not yet known to treat {disease}, is likeliest to treat it?"
+        return Question(question=text, answer=[compound])
+
+    def new_use(self) -> Question:
+        compound, disease = self.withheld
+        return Question(question=f"Which one disease is {compound} likeliest to treat?", answer=[disease])
+
+    def missing_relation(self) -> Question:
+        text = f"Which side effects does {self._random.choice(self.compounds)} cause?"
+        return Question(question=text, answer=None)

@@ -1,0 +1,111 @@
+"""Putting each task to the model, and keeping the results so that a run can resume."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+from mcp import Client
+from openai import BadRequestError
+from pydantic import BaseModel
+
+from graphclue.errors import GraphclueError
+from graphclue_prompts import render
+from graphclue_server.agent import Agent, Conversation, first_error
+from graphclue_server.evals.scoring import citations, is_right
+from graphclue_server.evals.tasks import Task
+from graphclue_server.mcp_server import GraphclueServer
+
+CONDITIONS = ("tools", "edge-list")
+_OPENING = b'{"format":1,'
+
+
+class Result(BaseModel):
+    format: Literal[1] = 1
+    task: str
+    kind: str
+    digest: str
+    condition: str
+    setup: dict[str, Any]
+    question: str
+    expected: list[str] | float | None
+    conversation: Conversation
+    right: bool
+    citations: dict[str, bool]
+    refusal: str | None = None  # Why the endpoint would not take the request: usually, it was too long.
+
+
+async def evaluate(agent: Agent, tasks: Sequence[Task], conditions: Sequence[str], out: Path) -> list[Result]:
+    setup = {"model": agent.model, "turns": agent.turns, "tools": agent.tools, "request": agent.request}
+    earlier = {(old.digest, old.condition): old for old in _resume(out) if old.setup == setup and not old.refusal}
+    results = []
+    for task in tasks:
+        for condition in conditions:
+            if (result := earlier.get((task.digest(), condition))) is None:
+                result = await _attempt(agent, task, condition, setup)
+                with out.open("ab") as file:
+                    file.write(result.model_dump_json().encode() + b"\n")
+            results.append(result)
+            verdict = f"refused: {result.refusal}" if result.refusal else "right" if result.right else "wrong"
+            click.echo(f"{len(results)}/{len(tasks) * len(conditions)} {task.id}, {condition}: {verdict}", err=True)
+    return results
+
+
+def _resume(out: Path) -> list[Result]:
+    """The results so far. A last line that a killed run left unfinished is cut off."""
+    try:
+        with out.open("ab+") as file:
+            file.seek(0)
+            *lines, unfinished = file.read().split(b"\n")
+            results = [Result.model_validate_json(line) for line in lines]
+            if not _OPENING.startswith(unfinished[: len(_OPENING)]):
+                raise ValueError
+            file.truncate(file.tell() - len(unfinished))
+    except OSError as error:
+        raise GraphclueError(f"Could not open {out}: {error.strerror}.") from None
+    except ValueError:
+        raise GraphclueError(f"{out} holds something other than results. Choose another --out.") from None
+    return results
+
+
+async def _attempt(agent: Agent, task: Task, condition: str, setup: dict[str, Any]) -> Result:
+    conversation, shown, refusal = Conversation(), "", None
+    try:
+        conversation, shown = await (_with_tools if condition == "tools" else _with_edge_list)(agent, task)
+    except* BadRequestError as errors:
+        refusal = str(first_error(errors))
+    return Result(
+        task=task.id,
+        kind=task.kind,
+        digest=task.digest(),
+        condition=condition,
+        setup=setup,
+        question=task.question,
+        expected=task.answer,
+        conversation=conversation,
+        right=is_right(task, conversation.answer or ""),
+        citations=citations(task, conversation.answer or "", shown),
+        refusal=refusal,
+    )
+
+
+async def _with_tools(agent: Agent, task: Task) -> tuple[Conversation, str]:
+    """A new server for each task, which can see that task's files and nothing else: no answers, no earlier labels."""
+    with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory() as home:
+        for path in task.files:
+            shutil.copy(path, root)
+        prompt = render("eval_task", question=task.question, files={path.name: None for path in task.files})
+        async with Client(GraphclueServer([Path(root)], Path(home))) as server:
+            conversation = await agent.answer(prompt, server)
+    return conversation, "\n".join(call.reply for call in conversation.calls)
+
+
+async def _with_edge_list(agent: Agent, task: Task) -> tuple[Conversation, str]:
+    try:
+        files = {path.name: path.read_text(encoding="utf-8-sig") for path in task.files}
+    except UnicodeError:
+        raise GraphclueError(f"The files of {task.id} are not UTF-8 text. Run it with --only tools.") from None
+    conversation = await agent.answer(render("eval_task", question=task.question, files=files), None)
+    return conversation, "\n".join(files.values()).replace(",", " ")  # Or "12,345" would read as one number.

@@ -1,0 +1,77 @@
+"""Every long tool reports its stage, answers "working" at the deadline, and stops when it is cancelled."""
+
+import threading
+
+import pytest
+
+from graphclue.io import payments
+from graphclue.work import Cancelled, Job, Progress
+from graphclue_server import calls
+
+FRAUD, DRUGS = {"graph": "payments:1500"}, {"graph": "drugs"}
+LONG_CALLS = [
+    ("load_graph", {"path": "transfers.csv"}),
+    ("describe_graph", FRAUD),
+    ("explain_node", {**FRAUD, "node": "a1"}),
+    ("rank_nodes", {**FRAUD, "by": "betweenness"}),
+    ("find_suspects", FRAUD),
+    ("find_rings", FRAUD),
+    ("find_similar", {**FRAUD, "node": "a1"}),
+    ("explain_link", {**DRUGS, "source": "Aspirin", "target": "Epilepsy"}),
+    ("predict_links", {**FRAUD, "node": "a1"}),
+    ("predict_links", {**DRUGS, "node": "Epilepsy", "relation": "treats"}),
+    ("query_metapath", {**DRUGS, "metapath": "CbGbCtD"}),
+    ("compare_graphs", {**FRAUD, "nodes": ["a1", "a2"]}),
+    ("evaluate_features", {**FRAUD, "features": ["degree", "fraud_degree"]}),
+    ("export_features", {**FRAUD, "save_as": "features.csv"}),
+    ("export_graph", {**FRAUD, "format": "graphml", "save_as": "graph.graphml"}),
+]
+
+
+class HeldJob(Job):
+    """Stands still at the first stage that it reports, until it is cancelled."""
+
+    def __init__(self, call):
+        self.reached, self.released = threading.Event(), threading.Event()
+        super().__init__(call)
+
+    def __setattr__(self, name, value):
+        super().__setattr__(name, value)
+        if name == "progress" and value != Progress():
+            self.reached.set()
+            self.released.wait(60)
+
+    def cancel(self):
+        super().cancel()
+        self.released.set()
+
+
+@pytest.mark.parametrize(("tool", "arguments"), LONG_CALLS)
+def test_a_long_tool_can_be_watched_and_cancelled(assistant, configure, monkeypatch, tmp_path, tool, arguments):
+    payments.generate(1500).frames()[0].to_csv(tmp_path / "transfers.csv", index=False)
+    if "graph" in arguments:
+        assistant.call("load_graph", path=arguments["graph"], name=arguments["graph"])
+    jobs, heard = [], threading.Event()
+    monkeypatch.setattr(calls, "Job", lambda call: jobs.append(HeldJob(call)) or jobs[-1])
+    monkeypatch.setattr(calls, "PROGRESS_SECONDS", 0.01)
+
+    configure(deadline_seconds=0)
+    assert assistant.call(tool, **arguments)["status"] == "working"
+    (job,) = jobs
+    job.future.add_done_callback(lambda _: job.reached.set())
+    assert job.reached.wait(120)
+    assert not job.future.done(), "It finished without reporting a stage"
+    assert job.progress.stage in assistant.call(tool, **arguments)["summary"]
+
+    async def on_progress(_progress, _total, message):
+        if job.progress.stage in message:
+            heard.set()
+
+    configure(deadline_seconds=600)
+    waiting = assistant.portal.start_task_soon(
+        lambda: assistant.client.call_tool(tool, arguments, progress_callback=on_progress)
+    )
+    assert heard.wait(30)
+    waiting.cancel()
+    assert isinstance(job.future.exception(120), Cancelled)
+    assert (jobs, [path.name for path in tmp_path.iterdir()]) == ([job], ["transfers.csv"])
