@@ -63,6 +63,16 @@ def test_contributions_add_up_to_the_log_odds_less_a_constant():
     assert np.ptp(np.log(chances / (1 - chances)) - fitted.contributions(space, found).sum(axis=1).to_numpy()) < 1e-6
 
 
+def test_the_search_for_rooted_pagerank_is_guided_by_the_chance_of_a_walk():
+    space = PairSpace.of(graph := from_networkx(nx.powerlaw_cluster_graph(100, 2, 0.5, seed=0)))
+    steps = graph.adjacency().toarray() / graph.degrees()[:, None]
+    for length in (2, 3):
+        chances = np.linalg.matrix_power(steps, length)
+        found = candidates.quieter_first(graph, candidates.closest_pairs(space, "walk_chance", 10, length == 3))
+        every = candidates.quieter_first(graph, candidates.every_pair(space))
+        assert chances[found] == pytest.approx(np.sort(chances[every])[::-1][:10])
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_pairs_are_drawn_as_often_as_the_rates_say(directed, monkeypatch):
     monkeypatch.setattr(examples, "without", lambda graph, *_: graph)

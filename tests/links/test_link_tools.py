@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from graphclue.features.pairs.catalogue import OPERATORS, SCORES
-from tests.graphs import from_networkx, make_graph
+from tests.graphs import AWKWARD, from_networkx, make_graph
 
 pytestmark = pytest.mark.usefixtures("brief_training")
 
@@ -38,7 +38,9 @@ def test_explains_a_pair_with_its_own_link_hidden(assistant):
 
 def test_paths_show_direction_and_an_unreachable_pair_gets_a_reason(assistant):
     graph = assistant.hold(make_graph(["ab", "cb", "cd", "dc", "yz"], directed=True))
-    assert assistant.call("explain_link", graph=graph, source="a", target="d")["shortest_paths"] == ["a -> b <- c - d"]
+    assert assistant.call("explain_link", graph=graph, source="a", target="d")["shortest_paths"] == [
+        "a -> b <- c <-> d"
+    ]
     (score,) = assistant.call("explain_link", graph=graph, source="a", target="z", features=["distance"])["scores"]
     assert (score["value"], score["finding"]) == (None, "No path leads from one to the other.")
 
@@ -53,6 +55,15 @@ def test_every_tool_answers_or_refuses_on_awkward_graphs(assistant, awkward):
     for target in ids[1:]:
         assert len(assistant.call("explain_link", graph=graph, source=ids[0], target=target)["scores"]) == len(SCORES)
     assert "at least 40 links" in assistant.error("evaluate_features", graph=graph, task="links")
+
+
+def test_a_shared_resource_is_evidence_but_no_candidate(assistant):
+    graph = assistant.hold(AWKWARD["resources"]())
+    assert (
+        "They both use device phone." in assistant.call("explain_link", graph=graph, source="a", target="c")["summary"]
+    )
+    assert "shared resource" in assistant.error("predict_links", graph=graph, node="a", target="phone")
+    assert "shared resources" in assistant.error("predict_links", graph=graph, relation="uses", by="jaccard")
 
 
 def test_a_named_score_ranks_as_networkx_does(assistant):

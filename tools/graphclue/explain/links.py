@@ -44,9 +44,10 @@ def path_text(graph: Graph, nodes: Sequence[int]) -> str:
         return f"{path_text(graph, nodes[:3])} ... {path_text(graph, nodes[-2:])}"
     text = graph.mention(nodes[0])
     for one, other in pairwise(nodes):
-        onward, back = known_relations(graph, one, other), known_relations(graph, other, one)
-        name = f"{onward or back}-" if len(graph.relations) > 1 else ""
-        text += f" {'' if onward else '<'}-{name}{'' if back else '>'} {graph.mention(other)}"
+        onward, back = _edges(graph, one, other), _edges(graph, other, one)
+        name = f"{listed(_relation_names(graph, np.append(onward, back)))}-" if len(graph.relations) > 1 else ""
+        head, tail = graph.is_directed(onward).any(), graph.is_directed(back).any()
+        text += f" {'<' if tail else ''}-{name}{'>' if head else ''} {graph.mention(other)}"
     return text
 
 

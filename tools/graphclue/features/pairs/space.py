@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import triu
 
+from graphclue.errors import GraphclueError
 from graphclue.features.connectivity import components, sides
 from graphclue.graph import Direction, Graph
+from graphclue.lookup import resolve_relations
 from graphclue.tables import Integers, Mask, Relation
+from graphclue.words import quoted
 from graphclue.work import checkpoint
 
 # A graph of one type is taken to have two sides only if this many independent cycles are all even.
@@ -52,6 +55,19 @@ def linking_relations(graph: Graph) -> list[Relation]:
     """The relations between counterparties: all but the links to shared resources."""
     resources = {kind.name for kind in graph.types if kind.resource}
     return [relation for relation in graph.relations if not resources & {relation.source_type, relation.target_type}]
+
+
+def chosen_relations(graph: Graph, text: str | None) -> list[Relation]:
+    """The named ones, or else all that join counterparties."""
+    linking = linking_relations(graph)
+    if text is None:
+        return linking
+    if not (named := [relation for relation in resolve_relations(graph, text) if relation in linking]):
+        raise GraphclueError(
+            f"{quoted(text)} leads to shared resources, and link scores are for counterparties. "
+            "Give that relation alone, to have it predicted from metapaths."
+        )
+    return named
 
 
 def links(graph: Graph) -> Pairs:

@@ -5,9 +5,8 @@ import pandas as pd
 
 from graphclue.errors import GraphclueError
 from graphclue.features.pairs import catalogue
-from graphclue.features.pairs.space import PairSpace, linking_relations
+from graphclue.features.pairs.space import PairSpace, chosen_relations, linking_relations
 from graphclue.graph import Graph
-from graphclue.lookup import resolve_relations
 from graphclue.models.links.assessment import cross_validated, rows_to_test
 from graphclue.models.links.examples import FEWEST_LINKS, can_learn, held_out
 from graphclue.models.links.model import trained
@@ -20,7 +19,7 @@ _MODEL = "the model of predict_links"
 
 
 def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
-    relations, notes = resolve_relations(graph, request.relation) if request.relation else linking_relations(graph), []
+    relations, notes = chosen_relations(graph, request.relation), []
     if relations != linking_relations(graph):
         graph = graph.with_edges(np.isin(graph.edges.relations, [graph.relations.index(kind) for kind in relations]))
         notes.append("Only the edges of that relation were used.")

@@ -6,6 +6,7 @@ from pydantic import Field
 from graphclue.errors import GraphclueError
 from graphclue.features.pairs.space import linking_relations
 from graphclue.graph import Graph
+from graphclue.lookup import resolve_relations
 from graphclue.metapaths.columns import is_metapath_name
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs
 from graphclue.tasks.predict_links import typed, untyped
@@ -41,5 +42,6 @@ def _wants_metapaths(graph: Graph, request: Request) -> bool:
     if request.by is not None:
         return is_metapath_name(request.by)
     relations = linking_relations(graph)
-    ends = {frozenset((relation.source_type, relation.target_type)) for relation in relations}
-    return len(ends) > 1 or (len(relations) > 1 and request.relation is not None)
+    if request.relation is not None:
+        return len(relations) > 1 or resolve_relations(graph, request.relation) != relations
+    return len({frozenset((relation.source_type, relation.target_type)) for relation in relations}) > 1

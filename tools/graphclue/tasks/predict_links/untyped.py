@@ -10,11 +10,11 @@ from graphclue.errors import GraphclueError
 from graphclue.explain import links
 from graphclue.features.pairs import catalogue
 from graphclue.features.pairs.catalogue import Score
-from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, linking_relations
+from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, chosen_relations
 from graphclue.features.pairs.walks import katz_decay
 from graphclue.graph import Graph
 from graphclue.io.pairs import read_pairs
-from graphclue.lookup import describe_node, resolve_node, resolve_pairs, resolve_relations
+from graphclue.lookup import describe_node, resolve_node, resolve_pairs
 from graphclue.models.links import model
 from graphclue.models.links.assessment import assess
 from graphclue.models.links.examples import FEWEST_LINKS, can_learn
@@ -38,7 +38,7 @@ class _Scored(NamedTuple):
 
 
 def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions:
-    relations = resolve_relations(graph, request.relation) if request.relation else linking_relations(graph)
+    relations = chosen_relations(graph, request.relation)
     space = PairSpace.of(graph.without_resources, relations)
     given = _given_pairs(workspace, graph, relations, request)
     score, notes = _scorer(space, request.by, searching=given is None)
@@ -133,9 +133,7 @@ def _search(
     else:
         types = sorted({name for relation in relations for name in (relation.source_type, relation.target_type)})
         _refuse_resource(graph, node := resolve_node(graph, text, types if len(graph.types) > 1 else None))
-        incoming = graph.directed and (request.target is not None or _only_receives(space, node))
-        if incoming and not space.joins[:, graph.nodes.types[node]].any():
-            incoming = False
+        incoming = _is_incoming(space, node, asked=request.target is not None)
         pairs, notes = candidates.for_node(space, node, incoming, score)
         where = f"{('to' if incoming else 'from') if graph.directed else 'for'} {describe_node(graph, node)}"
         if graph.directed and space.side is None and not incoming:
@@ -148,11 +146,13 @@ def _search(
     return _Scored(pairs.take(order), scores[order], f"{counted(len(order), 'possible missing link')} {where}", notes)
 
 
-def _only_receives(space: PairSpace, node: int) -> bool:
-    graph = space.graph
-    if not space.joins[graph.nodes.types[node]].any():
-        return True
-    return space.side is not None and graph.degrees("out")[node] == 0 < graph.degrees("in")[node]
+def _is_incoming(space: PairSpace, node: int, asked: bool) -> bool:
+    """Whether to look for links to the node. Where its type or side only sends or only receives, that settles it."""
+    graph, kind = space.graph, space.graph.nodes.types[node]
+    sends, receives = space.joins[kind].any(), space.joins[:, kind].any()
+    if sends == receives and space.side is not None:
+        sends, receives = graph.degrees("out")[node] > 0, graph.degrees("in")[node] > 0
+    return graph.directed and (asked if sends == receives else bool(receives))
 
 
 def _meaning(graph: Graph, score: Score | None) -> str:
