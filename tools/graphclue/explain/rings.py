@@ -22,13 +22,14 @@ def _shape(whole: Graph, ring: Ring, names: int) -> str:
     first, second = map(graph.mention, ring.members[:2])
     period = np.ptp(times(graph)[ring.edges]) if len(ring.edges) else np.nan
     within = "" if np.isnan(period) else f" within {duration(graph, period)}" if period else " at the same time"
+    moves = "Edges lead" if graph.edges.amounts is None else "Money goes"
     match ring.kind:
         case "cycle":
             back = _kept(amounts(graph)[ring.edges[[0, -1]]], "comes back")
-            return f"Money goes round from {first} and back, in the order listed{within and ',' + within}{back}."
+            return f"{moves} round from {first} and back, in the order listed{within and ',' + within}{back}."
         case "scatter_gather":
             arrives = _kept(amounts(graph)[ring.edges].reshape(-1, 2).sum(axis=0), "arrives")
-            return f"Money goes from {first} to {second} through {size - 2} go-betweens{within}{arrives}."
+            return f"{moves} from {first} to {second} through {size - 2} go-betweens{within}{arrives}."
         case "fan_in":
             return f"{size - 1} of the {graph.degrees('in')[ring.members[0]]:,} payers of {first} came{within}."
         case "fan_out":
@@ -36,7 +37,8 @@ def _shape(whole: Graph, ring: Ring, names: int) -> str:
         case "dense":
             ends = graph.adjacency()[ring.members][:, ring.members].nnz
             inside = percent(ends / graph.degrees()[ring.members].sum())
-            return f"{ends // 2} of their {size * (size - 1) // 2:,} pairs are linked{within}; {inside} of links stay inside."
+            linked = f"{ends // 2:,} of their {size * (size - 1) // 2:,} pairs are linked"
+            return f"{linked}{within}; {inside} of their links stay in the group."
         case "shared_resource":
             used = (
                 f"{whole.type_of(resource)} {whole.mention(resource)} ({counted(whole.degrees()[resource], 'user')})"

@@ -7,6 +7,8 @@ from pydantic import Field
 from graphclue.errors import GraphclueError
 from graphclue.explain.likeness import likeness
 from graphclue.features import catalogue
+from graphclue.features.refex import seeds
+from graphclue.features.refex.recipes import Recipe
 from graphclue.graph import Graph
 from graphclue.lookup import describe_node, resolve_node
 from graphclue.models.similarity import similarities
@@ -44,12 +46,12 @@ def find_similar(
 ) -> SimilarNodes:
     """Nodes in the same structural role, linked to it or not, and what makes them alike."""
     network = workspace.graph(graph)
-    anchor, names = resolve_node(network, node), features or ["refex"]
-    node_type, chosen = network.type_of(anchor), catalogue.select(network, names)
-    peers, by = network.span(node_type), clipped(listed(names))
+    anchor, chosen = resolve_node(network, node), catalogue.select(network, features or _role(network))
+    node_type, by = network.type_of(anchor), clipped(listed(features or ["refex"]))
+    peers = network.span(node_type)
     if all(np.isnan(catalogue.values(network, feature)[anchor]) for feature in chosen):
         is_resource = anchor >= network.without_resources.node_count
-        advice = "It is a shared resource: see its users with find_rings." if is_resource else "Name other features."
+        advice = "It is a shared resource: see its users with list_edges." if is_resource else "Name other features."
         raise GraphclueError(f"{describe_node(network, anchor)} has no value for {by}. {advice}")
 
     scores, scalings = similarities((catalogue.values(network, one)[peers] for one in chosen), anchor - peers.start)
@@ -77,6 +79,11 @@ def find_similar(
     summary += _fraud_nearby(network, others, node_type)
     notes = catalogue.caveats(network, chosen)
     return SimilarNodes(summary=summary, node=NodeRef.of(network, anchor), rows=rows, page=page, notes=notes)
+
+
+def _role(graph: Graph) -> list[str]:
+    """ReFeX with all its seeds: a few hubs can make two of them correlate, which tell the other nodes apart."""
+    return [*(Recipe(seed).name for seed in seeds.names(graph, "structure")), "refex"]
 
 
 def _fraud_nearby(graph: Graph, others: Integers, node_type: str) -> str:

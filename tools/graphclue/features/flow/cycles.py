@@ -98,7 +98,7 @@ def _follow(
     spent = np.zeros(LONGEST)
     for origin in range(first, stop):
         for opening in range(starts[origin], starts[origin + 1]):
-            steps, cheapest = 8 * np.exp(reach) / share, np.inf
+            steps, cheapest = 8 * np.exp(reach), np.inf
             path[0], cursors[1], depth = opening, -1, 1
             while depth and steps > 0:
                 arrival = path[depth - 1]
@@ -118,7 +118,7 @@ def _follow(
                 if not cost <= reach:
                     depth -= 1
                 elif matched and not LEAST_PASSED <= amounts[entry] / amounts[arrival] <= MOST_PASSED:
-                    pass
+                    steps += 1 - share  # Passing over a transfer is cheap.
                 elif payees[entry] == origin:
                     if depth >= 2 and cost < cheapest:
                         cheapest, path[depth] = cost, entry

@@ -15,11 +15,10 @@ def _uses(graph: Graph) -> csr_array:
     """Ones from each node to its resources."""
 
     def build() -> csr_array:
-        uses, first_resource = graph.adjacency().copy(), graph.without_resources.node_count
-        uses.data[uses.indices < first_resource] = 0
-        uses.data[uses.indptr[first_resource] :] = 0
-        uses.eliminate_zeros()
-        return uses
+        sources, targets, first = graph.edges.sources, graph.edges.targets, graph.without_resources.node_count
+        rows = np.flatnonzero((sources >= first) != (targets >= first))
+        users, used = np.sort([sources[rows], targets[rows]], axis=0)
+        return csr_array((np.ones(len(rows)), (users, used)), (graph.node_count, graph.node_count)).sign()
 
     return graph.cached("uses", build)
 
@@ -53,10 +52,10 @@ def _fraud_share(graph: Graph) -> Floats:
 
 
 def _with_whom(graph: Graph, node: int, fraud: bool, by_share: bool = False) -> Evidence | None:
-    found = []
+    found, users = [], graph.cached("users", _uses(graph).tocsc)
     for resource in _uses(graph)[[node]].indices.tolist():
-        others = graph.neighbours(resource)
-        others = others[(others != node) & (others < graph.without_resources.node_count)]
+        others = users.indices[users.indptr[resource] : users.indptr[resource + 1]]
+        others = others[others != node]
         if len(named := others[graph.labels.fraud[others]] if fraud else others):
             found.append((len(named) / (len(others) if by_share else 1), resource, named))
     found = sorted(found, key=lambda entry: -entry[0])[:2]

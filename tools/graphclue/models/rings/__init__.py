@@ -24,7 +24,7 @@ from graphclue.work import checkpoint
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MOST_EXAMINED = 30_000  # Of each kind.
-_LABELS_CAN_ADD = 15  # A candidate this far from the threshold, in log chance, is not looked at.
+_BENEFIT_OF_DOUBT = 15  # Labels and timing may yet lower a candidate's log chance by about this much.
 _SAME_GROUP = 0.7
 
 
@@ -42,10 +42,9 @@ def threshold(graph: Graph, node: int | None) -> float:
 def rings(graph: Graph, node: int | None = None, kinds: Collection[Kind] = KINDS) -> Rings:
     """In the whole graph, or those that `node` is part of."""
     limit, found, cut_short = math.log(threshold(graph, node)), [], False
-    allowance = _LABELS_CAN_ADD if graph.labels.fraud_count else 0
     enrichment = partial(_enrichment, graph, _fraud_rates(graph))
     for batch in _candidates(graph, node, kinds):
-        promising = np.flatnonzero(batch.log_chance < limit + allowance)
+        promising = np.flatnonzero(batch.log_chance < limit + _BENEFIT_OF_DOUBT)
         cut_short |= int(np.count_nonzero(batch.log_chance < limit)) > MOST_EXAMINED
         for index in promising[np.argsort(batch.log_chance[promising], kind="stable")[:MOST_EXAMINED]].tolist():
             checkpoint("weighing candidate rings")

@@ -8,8 +8,9 @@ from scipy.special import log_ndtr
 
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.features.flow.detours import QUIET, triangle_roles
+from graphclue.features.flow.ledger import time_scale, times
 from graphclue.graph import Graph
-from graphclue.models.rings.ring import Candidates, Ring, edges_among
+from graphclue.models.rings.ring import Candidates, Ring, edges_among, log_rush
 from graphclue.tables import Floats, Integers
 from graphclue.work import map_chunks, spans
 
@@ -39,9 +40,18 @@ def dense_groups(graph: Graph, node: int | None) -> Candidates:
 
     def ring(index: int) -> Ring:
         inside = members[index, -sizes[index] :]
-        return Ring("dense", inside, edges_among(graph, inside), log_chance[index])
+        edges = edges_among(graph, inside)
+        return Ring("dense", inside, edges, log_chance[index] + _suddenness(graph, edges))
 
     return Candidates(log_chance, ring)
+
+
+def _suddenness(graph: Graph, rows: Integers) -> float:
+    """What it adds to the log chance if most of the links appear at once. The rest may be older acquaintance."""
+    _, firsts = np.unique(np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0), True, axis=1)
+    when, width = np.sort(times(graph)[rows[firsts]]), math.ceil(0.75 * len(firsts))
+    log_chance = float(log_rush(len(when), width, time_scale(graph).share(when[: 1 - width], when[width - 1 :]).min()))
+    return log_chance + math.log1p(-log_chance)
 
 
 def _seeds(graph: Graph, node: int | None) -> Integers:

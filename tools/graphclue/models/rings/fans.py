@@ -7,12 +7,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
 from graphclue.features.degrees import Way
 from graphclue.features.flow.ledger import Ledger, ledger, time_scale, times
 from graphclue.graph import Graph
-from graphclue.models.rings.ring import Candidates, Ring
+from graphclue.models.rings.ring import Candidates, Ring, log_rush
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks
 
@@ -20,7 +19,6 @@ FEWEST = 3
 _ONE_OFF = 0.1  # A pair is one-off if all its transfers fall within this share of the graph's time.
 _WIDTHS = np.union1d(np.arange(FEWEST, 40), np.geomspace(40, 1e7, 250).astype(int))
 _WIDTHS_TRIED = 5  # Neighbouring widths find much the same, so trying them all is worth about so many tests.
-_LEAST_SURGE = 8  # Times the node's average rate. A busy season is not a rush.
 _PROMISING = 1e-2  # A likelier run is forgotten at once.
 
 
@@ -85,11 +83,9 @@ def _rushes(shared: tuple[Graph, Ledger, Mask], nodes: slice) -> _Rushes:
         shortest = np.repeat(np.minimum.reduceat(lengths, starts), totals[owners[starts]])
         runs = np.flatnonzero(lengths == shortest[: len(lengths)])
         runs = runs[np.diff(owners[runs], prepend=-1) > 0]
-        centres, total = owners[runs], totals[owners[runs]]
-        choices = math.log(width) + gammaln(total + 1) - gammaln(width + 1) - gammaln(total - width + 1)
-        share = scale.share(begun[runs], ended[runs])
-        log_chance = choices + (width - 1) * np.log(share)
-        better = (log_chance < best[centres]) & (width >= _LEAST_SURGE * share * total)
+        centres = owners[runs]
+        log_chance = log_rush(totals[centres], width, scale.share(begun[runs], ended[runs]))
+        better = log_chance < best[centres]
         centres, runs = centres[better], runs[better]
         best[centres], firsts[centres], lasts[centres] = log_chance[better], begun[runs], ended[runs]
     found = np.flatnonzero(best < math.log(_PROMISING))

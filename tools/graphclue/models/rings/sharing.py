@@ -11,8 +11,8 @@ from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring, edges_among
 from graphclue.tables import Floats, Integers, Mask
 
-LARGEST = 100  # A resource with more users is public, like an office's address.
-_TAIL = 3  # Beyond the ordinary size, each as many users again make a group e^3 times rarer.
+LARGEST = 100  # A resource with more users is public, like an office's address. So is a user of more resources.
+_PLENTY = 20
 
 
 def shareable(graph: Graph) -> Mask:
@@ -33,55 +33,49 @@ def sharing_groups(graph: Graph, node: int | None) -> Iterator[Candidates]:
     is_resource = shareable(graph)
     resources = np.flatnonzero(is_resource)
     users = graph.adjacency()[resources]
-    users.data *= ~is_resource[users.indices]
+    users.data *= ~is_resource[users.indices] & (np.bincount(users.indices)[users.indices] <= LARGEST)
     users.eliminate_zeros()
-    shared = (np.diff(users.indptr) >= 2) & (np.diff(users.indptr) <= LARGEST)
-    resources, users = resources[shared], users[shared]
+    owners = np.count_nonzero(~is_resource)
+    private = (np.diff(users.indptr) >= 2) & (np.diff(users.indptr) <= LARGEST)
+    resources, users = resources[private], users[private]
+    if not len(resources):
+        return
+    is_shared = np.isin(np.arange(graph.node_count), resources)
     for code in np.unique(graph.nodes.types[resources]):
-        own = np.flatnonzero(graph.nodes.types[resources] == code)
-        yield _candidates(graph, node, users[own], _marks(np.arange(len(own)), resources[own], graph.node_count))
-    if len(resources):
-        links = coo_array(users)
-        joined = csr_array((links.data, (resources[links.row], links.col)), (graph.node_count, graph.node_count))
-        _, chains = np.unique(connected_components(joined, directed=False)[1][resources], return_inverse=True)
-        members = _marks(chains[links.row], links.col, graph.node_count)
-        yield _candidates(graph, node, members, _marks(chains, resources, graph.node_count))
+        yield _candidates(graph, node, users[graph.nodes.types[resources] == code], is_shared, int(owners))
+    links = coo_array(users)
+    joined = csr_array((links.data, (resources[links.row], links.col)), (graph.node_count, graph.node_count))
+    _, chains = np.unique(connected_components(joined, directed=False)[1][resources], return_inverse=True)
+    members = csr_array((links.data, (chains[links.row], links.col)), (chains.max() + 1, graph.node_count))
+    yield _candidates(graph, node, members[np.diff(members.indptr) <= LARGEST], is_shared, int(owners))
 
 
-def _marks(rows: Integers, columns: Integers, width: int) -> csr_array:
-    return csr_array((np.ones(len(rows)), (rows, columns)), (rows.max() + 1, width))
-
-
-def _candidates(graph: Graph, node: int | None, members: csr_array, resources: csr_array) -> Candidates:
-    """A row of each matrix is a group."""
-    sizes = np.diff(members.indptr)
-    log_chance = _as_large(sizes[sizes <= LARGEST], sizes, graph.without_resources.node_count)
-    wanted = sizes <= LARGEST
+def _candidates(graph: Graph, node: int | None, members: csr_array, is_shared: Mask, owners: int) -> Candidates:
+    """Each row of `members` is a group."""
+    log_chance, groups = _as_large(np.diff(members.indptr), owners), np.arange(members.shape[0])
     if node is not None:
-        wanted &= (members[:, [node]] + resources[:, [node]]).toarray().ravel() > 0
-    groups = np.flatnonzero(wanted)
+        groups = np.unique(members[:, graph.neighbours(node) if is_shared[node] else [node]].nonzero()[0])
 
     def ring(index: int) -> Ring:
-        inside, used = (rows.indices[slice(*rows.indptr[groups[index] :][:2])] for rows in (members, resources))
-        used = used[np.argsort(-graph.degrees()[used], kind="stable")]
+        inside = members.indices[members.indptr[groups[index]] : members.indptr[groups[index] + 1]]
+        linked = np.concatenate([graph.neighbours(member) for member in inside])
+        used, users = np.unique(linked[is_shared[linked]], return_counts=True)
+        used = used[np.argsort(-users, kind="stable")[: np.count_nonzero(users > 1)]]
         edges = edges_among(graph.without_resources, inside)
         return Ring("shared_resource", inside, edges, log_chance[groups[index]], tuple(used.tolist()))
 
     return Candidates(log_chance[groups], ring)
 
 
-def _as_large(usual: Integers, sizes: Integers, nodes: int) -> Floats:
-    """The log of how many groups this large to expect, if they thin out as those of two to four do, like households.
-
-    Rings are few and larger than that, so they are left out of the fit, unless most groups are large.
-    """
-    two, three, four = (np.count_nonzero(usual == size) for size in (2, 3, 4))
-    thinning = min((three + four + 0.2) / (two + three + 2), 0.95)
-    log_chance = np.log((two + 1) / (1 - thinning)) + (sizes - 2) * np.log(thinning)
-    # What a quarter of all nodes do is ordinary, however it looks.
-    at_least = np.cumsum(np.bincount(usual, minlength=sizes.max() + 1)[::-1])[::-1]
-    involved = np.cumsum(np.bincount(usual, usual, sizes.max() + 1)[::-1])[::-1]
-    common = at_least[involved > nodes / 4]
-    if len(common):
-        log_chance = np.maximum(log_chance, np.log(common[-1]) - _TAIL * (sizes / len(common) - 1))
-    return log_chance
+def _as_large(sizes: Integers, owners: int) -> Floats:
+    """The log of how many groups this large to expect, if groups go on thinning out as the ordinary ones do."""
+    counts = np.bincount(sizes, minlength=LARGEST + 3)
+    counts[1] = max(owners - sizes.sum(), 0)
+    usual = max(int(counts.argmax()), 1)
+    while counts[usual + 1] >= _PLENTY:
+        usual += 1
+    thinning = (counts[usual + 1] + counts[usual + 2] + 0.2) / (counts[usual] + counts[usual + 1] + 2)
+    # Rings stay out of that fit by being few. What a quarter of all nodes do is ordinary, however large.
+    if len(larger := sizes[sizes > usual]) >= _PLENTY and larger.sum() > owners / 4:
+        thinning = max(thinning, 1 - 1 / np.mean(larger - usual))
+    return np.log(counts[usual:].sum() + 1) + np.maximum(sizes - usual, 0) * np.log(min(thinning, 0.99))
