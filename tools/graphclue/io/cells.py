@@ -82,8 +82,15 @@ def picked(column: Column, rows: NDArray[Any]) -> Column:
 
 def sample(column: Column, most: int = 2000) -> pa.Array:
     """Some of the column's distinct texts, taken evenly from top to bottom."""
-    present = column.drop_null()
-    return distinct(present.take(np.arange(0, len(present), len(present) // most + 1)))[1]
+    present = column.drop_null() if column.null_count else column
+    step = len(present) // most + 1
+    # Chunk by chunk, since taking from them all at once would first copy them into one.
+    chunks = [chunk.take(np.arange(0, len(chunk), step)) for chunk in getattr(present, "chunks", [present])]
+    return distinct(pa.chunked_array([as_text(chunk) for chunk in chunks], pa.string()))[1]
+
+
+def mostly(column: Column, pattern: str) -> bool:
+    return bool(len(some := sample(column, 200)) and matching(some, pattern).mean() >= 0.5)
 
 
 def examples(texts: Column, most: int = 3) -> str:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
@@ -15,9 +14,9 @@ import pyarrow.csv
 
 from graphclue.errors import GraphclueError
 from graphclue.io.cells import as_text, flags
-from graphclue.io.headers import Row, known, locate
+from graphclue.io.headers import Row, commonest, is_figure, known, locate, words_of
 from graphclue.io.opening import MEGABYTE
-from graphclue.io.source import Table, column_names, spelled
+from graphclue.io.source import Table, check_shape, column_names, spelled
 from graphclue.words import counted, listed, quoted
 
 SNIFFED_LINES = 120
@@ -35,29 +34,25 @@ def read_delimited(
     if delimiter == _SPACE:
         data = _single_spaced(data)
     data, comments = _uncommented(data, delimiter)
-    lines, rows, starts = _first_rows(data, delimiter)
+    rows, starts = _first_rows(data, delimiter)
     if any(cell.startswith(' "') for row in rows for cell in row):
         data = data.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
-        lines, rows, starts = _first_rows(data, delimiter)
+        rows, starts = _first_rows(data, delimiter)
     if not any(cell.strip() for row in rows for cell in row):
         raise GraphclueError(f"{name} is empty. Give a file that has rows in it.")
 
     start, headed = locate(rows, header, named)
     body = rows[start + headed :]
-    usual = max(Counter(map(len, body)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    headers = rows[start] if headed else _header_in(comments, delimiter, usual)
-    if headed and len(headers) == usual - 1 and all(row[-1] for row in body) and _counts_rows(body):
-        headers = ["", *headers]  # R gives its row names no header.
-    width = len(headers) if headers else max(usual, *map(len, body[:1]))
+    usual = commonest(map(len, body))
+    headers = _widened(rows[start], body, usual) if headed else _header_in(comments, delimiter, usual)
+    width = len(headers) if headers else max(usual, len(body[0]))
     cells, notes = _parsed(name, pa.py_buffer(data)[starts[start + headed] :], delimiter, width)
-    if data.count(b'"') % 2 and len(cells) and "\n" in (cells.column(width - 1)[-1].as_py() or ""):
-        raise _unclosed_quote(name, cells.column(width - 1)[-1].as_py())
-    if len(comments) > sum(line.startswith((b"#", b"%")) for line in lines) and len(comments) > 1:
-        notes.append(f"{name}: skipped {counted(len(comments), 'comment line')}.")
-    declared = re.search(rb"^[#%] *(un)?directed\b|^% (a)?sym\b", b"\n".join(comments[:10]), re.I | re.M)
-    directed = declared and bool(declared[2] or (b"sym" not in declared[0] and not declared[1]))
+    if len(cells) and "\n" in (last := cells.column(width - 1)[-1].as_py() or "") and data.count(b'"') % 2:
+        raise _unclosed_quote(name, last)
+    if comments:
+        notes.append(f"{name}: skipped {counted(len(comments), 'comment line')} ({listed(map(quoted, comments), 1)}).")
     table = _tidied(name, cells, headers, rows[:start]).noting(*notes)
-    return replace(table, delimiter=delimiter, directed=directed)
+    return replace(table, delimiter=delimiter, directed=_direction_in(comments))
 
 
 def read_grid(name: str, grid: Sequence[Sequence[Any]], header: bool | None = None, named: Sequence[str] = ()) -> Table:
@@ -67,9 +62,9 @@ def read_grid(name: str, grid: Sequence[Sequence[Any]], header: bool | None = No
         raise GraphclueError(f"{name} is empty. Give it at least one row.")
     top = [[cell or "" for cell in row] for row in rows[:SNIFFED_LINES]]
     start, headed = locate(top, header, named)
-    width = len(column_names(name, [""] * max(map(len, rows[start:]))))
+    width = max(map(len, rows[start:]))
     headers = [*top[start], *[""] * (width - len(top[start]))] if headed else None
-    return _tidied(name, _padded(rows[start + headed :], width), headers, top[:start])
+    return _tidied(name, _padded(name, rows[start + headed :], width), headers, top[:start])
 
 
 def _delimiter(name: str, data: bytes, edges: bool) -> str:
@@ -110,52 +105,61 @@ def _single_spaced(data: bytes) -> bytes:
     return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
-def _uncommented(data: bytes, delimiter: str) -> tuple[bytes, list[bytes]]:
+def _uncommented(data: bytes, delimiter: str) -> tuple[bytes, list[str]]:
     """A line such as "#tag,#other" is a row, and so is "#1001" in a list; "# a, b" is a comment."""
     if b"#" not in data and b"%" not in data:
         return data, []
     other = {_SPACE: r"[^\r\n]*", _NONE: ""}.get(delimiter, rf'[^"\r\n{re.escape(delimiter)}]*')
     comment = re.compile(rf'[#%](?<![^\r\n].)(?:[ #%][^"\r\n]*(?:"[^"\r\n]*"[^"\r\n]*)*|{other})(?![^\r\n])'.encode())
     comments = comment.findall(data)
-    return (comment.sub(b"", data) if comments else data), comments
+    return (comment.sub(b"", data) if comments else data), [line.decode() for line in comments]
 
 
-def _header_in(comments: Sequence[bytes], delimiter: str, width: int) -> list[str] | None:
+def _header_in(comments: Sequence[str], delimiter: str, width: int) -> list[str] | None:
     """SNAP and numpy write the header as a comment."""
-    for comment in comments[:10]:
-        text = comment.decode().lstrip("#% ")
+    ends = known("directed_sides", "plain_sides", "identifier")
+    for text in (comment.lstrip("#% ") for comment in comments[:10]):
         cells = text.split() if delimiter == _SPACE else text.split(delimiter)
-        sides = known("directed_sides", "plain_sides", "identifier")
-        if len(cells) == width > 1 and all(
-            re.match("|".join(sorted(sides - set("12abxyuvij"))), c.strip().lower()) for c in cells[:2]
-        ):
+        if len(cells) == width > 1 and all(ends & set(words_of(cell)) for cell in cells[:2]):
             return cells
     return None
 
 
-def _first_rows(data: bytes, delimiter: str) -> tuple[list[bytes], list[list[str]], list[int]]:
-    """The first lines, the rows that they make, and the offset of each row and of the end."""
-    matches = list(islice(_LINE.finditer(data), SNIFFED_LINES))
-    if any(match.end() - match.start() > MEGABYTE for match in matches):
+def _direction_in(comments: Sequence[str]) -> bool | None:
+    """SNAP says "# Directed graph", and KONECT "% asym"."""
+    meanings = {"directed": True, "asym": True, "undirected": False, "sym": False}
+    first_words = (words_of(comment)[:1] for comment in comments[:10])
+    return next((meanings[word] for words in first_words for word in words if word in meanings), None)
+
+
+def _first_rows(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the offset of each and of their end."""
+    lines = list(islice(_LINE.finditer(data), SNIFFED_LINES))
+    if any(line.end() - line.start() > MEGABYTE for line in lines):
         raise ValueError("a line is longer than the limit of 1 MB")
-    offsets = [*(match.start() for match in matches), matches[-1].end() if matches else 0]
-    reader = csv.reader((match[0].decode().rstrip("\r\n") + "\n" for match in matches), delimiter=delimiter)
+    offsets = [*(line.start() for line in lines), lines[-1].end() if lines else 0]
+    reader = csv.reader((line[0].decode().rstrip("\r\n") + "\n" for line in lines), delimiter=delimiter)
     rows, starts = [], offsets[:1]
     for row in reader:
         rows.append(row)
         starts.append(offsets[reader.line_num])
-    return [match[0] for match in matches], rows, starts
+    return rows, starts
 
 
-def _counts_rows(rows: Sequence[Row]) -> bool:
-    return [row[0] for row in rows] == [str(number + 1) for number in range(len(rows))]
+def _widened(headers: list[str], body: Sequence[Row], usual: int) -> list[str]:
+    """R gives its row numbers no header, and some programs end each row, but not the header, with a separator."""
+    if usual == len(headers) + 1 and [row[0] for row in body] == [str(n + 1) for n in range(len(body))]:
+        return ["", *headers] if all(row[-1] for row in body) else [*headers, ""]
+    blank_beyond = not any(cell.strip() for row in body for cell in row[len(headers) :])
+    return headers + [""] * (usual - len(headers)) if blank_beyond else headers
 
 
 def _parsed(name: str, data: pa.Buffer, delimiter: str, width: int) -> tuple[pa.Table, list[str]]:
     """Rows that are short are padded, in their place. Rows with too many cells cannot be trusted, and are skipped."""
-    names = [str(number + 1) for number in range(len(column_names(name, [""] * width)))]
+    check_shape(name, 0, width, 0)
+    names = [str(number + 1) for number in range(width)]
     if not data.size:
-        return _padded([], width), []
+        return _padded(name, [], width), []
     irregular: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -189,7 +193,7 @@ def _parsed(name: str, data: pa.Buffer, delimiter: str, width: int) -> tuple[pa.
     if mended:
         regular = np.delete(np.arange(len(cells) + len(irregular)), list(irregular))
         order = np.argsort(np.append(regular, list(mended)), kind="stable")
-        cells = pa.concat_tables([cells, _padded(list(mended.values()), width)]).take(order)
+        cells = pa.concat_tables([cells, _padded(name, list(mended.values()), width)]).take(order)
     faults = [(short, "with too few cells had the rest taken as blank"), (long, "with too many cells were skipped")]
     return cells, [
         f"{name}: {counted(len(texts), 'row')} {fault} ({listed(map(quoted, sorted(texts)), 2)})."
@@ -202,7 +206,8 @@ def _unclosed_quote(name: str, text: str) -> GraphclueError:
     return GraphclueError(f"{name} has a quote that is never closed, at {quoted(text)}. Close or remove it.")
 
 
-def _padded(rows: Sequence[Sequence[str | None]], width: int) -> pa.Table:
+def _padded(name: str, rows: Sequence[Sequence[str | None]], width: int) -> pa.Table:
+    check_shape(name, len(rows), width, sum(map(len, rows)))
     columns = [column[1:] for column in zip_longest([None] * width, *rows)]
     return pa.table({str(number): pa.array(column, pa.string()) for number, column in enumerate(columns, 1)})
 
@@ -225,5 +230,14 @@ def _tidied(name: str, cells: pa.Table, headers: Row | None, titles: Sequence[Ro
     names = column_names(name, [names[index] if headers else str(number) for number, index in enumerate(kept, 1)])
     table = Table(name, cells.select(kept).rename_columns(names), headed=bool(headers))
     if lines := [" ".join(filter(None, row)) for row in titles if any(row)]:
-        return table.noting(f"{name}: skipped {counted(len(lines), 'title row')} ({listed(map(quoted, lines), 2)}).")
-    return table
+        table = table.noting(f"{name}: skipped {counted(len(lines), 'title row')} ({listed(map(quoted, lines), 2)}).")
+    return _without_total(table)
+
+
+def _without_total(table: Table) -> Table:
+    if len(table) < 2 or len(table.columns) < 2:
+        return table
+    first, *rest = [column[-1].as_py() or "" for column in table.cells.columns]
+    if first.strip().lower() not in known("values.total") or not all(not cell or is_figure(cell) for cell in rest):
+        return table
+    return replace(table, cells=table.cells[:-1]).noting(f"{table.name}: skipped the last row, {quoted(first)}.")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -59,13 +59,24 @@ def _parted(word: str, most: int = 3) -> list[str]:
     return []
 
 
+def made_of(header: str, groups: Sequence[str], beside: Sequence[str] = (), also: Collection[str] = ()) -> bool:
+    """Whether the header has a word from `groups`, and otherwise only words from the groups `beside` or `also`."""
+    words = set(words_of(header))
+    return bool(words & known(*groups)) and words <= known(*groups, *beside).union(also)
+
+
 def noun_of(header: str) -> str:
     """What the column's ids are ids of: "account" for from_account_no, and nothing for sender or id."""
-    vague = known(
-        "directed_sides", "plain_sides", "others", "identifier", "name", "filler", "fraud_column", "reference"
-    )
+    sides = known("directed_sides", "plain_sides", "weak_sides", "others")
+    vague = sides | known("identifier", "name", "filler", "fraud_column", "reference")
     words = [word for word in words_of(header) if word not in vague and not word.isdigit()]
     return "_".join({"acct": "account", "acc": "account", "cust": "customer"}.get(word, word) for word in words)
+
+
+def entity_in(file_name: str) -> str:
+    """What the file lists, if its name says: "customer" for customers.csv."""
+    found = {word.removesuffix("s") for word in words_of(file_name)} & known("entity")
+    return found.pop() if len(found) == 1 else ""
 
 
 def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str] = ()) -> tuple[int, bool]:
@@ -80,7 +91,7 @@ def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str]
         if header is not False and (_heads_matrix(rows[index:]) or (wanted and wanted <= set(map(squashed, row)))):
             return index, True
     filled = [sum(map(bool, row)) for row in rows]
-    usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    usual = commonest(filter(None, filled))
     wide = [index for index, count in enumerate(filled) if count > usual // 2 and not _is_remark(rows[index])]
     first = wide[0] if wide else 0
     if header is False:
@@ -89,8 +100,18 @@ def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str]
     best = max((index for index in wide if index < len(top)), key=scores.__getitem__, default=first)
     if best != first and scores[best] >= min(2, usual) and _is_header(rows[best], rows[best + 1 :]):
         return best, True
-    # A list of names has no header to look for, so only its blank lines set a title apart.
     return first, header or _is_header(rows[first], rows[first + 1 :])
+
+
+def commonest(widths: Iterable[int]) -> int:
+    """The larger wins a tie."""
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def is_figure(cell: str) -> bool:
+    """A number, a sum of money or a date in figures."""
+    return bool(_FIGURE.fullmatch(cell))
 
 
 def _is_remark(row: Row) -> bool:
@@ -99,7 +120,7 @@ def _is_remark(row: Row) -> bool:
 
 def _is_header_like(cell: str) -> bool:
     words = words_of(cell)
-    if _FIGURE.fullmatch(cell) or any(word.isdigit() and len(word) > 1 for word in words):
+    if is_figure(cell) or any(word.isdigit() and len(word) > 1 for word in words):
         return False
     return 2 * sum(len(word) > 1 and word in _header_words() for word in words) >= max(1, len(words) - 1)
 
@@ -108,15 +129,14 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     below = [other for other in below if any(other) and other != row]
     cells = [cell for cell in row if cell]
     score = sum(map(_is_header_like, row))
-    if not score and any(_FIGURE.fullmatch(cell) for cell in cells):
+    if any(map(is_figure, cells)) and 2 * score < len(cells) and not made_of(row[0], ["identifier"]):
         return False
+    recurs = not {value for other in below for value in other}.isdisjoint(c for c in cells if not is_figure(c))
     for index, cell in enumerate(row):
         column = [other[index] for other in below if index < len(other) and other[index]]
-        if cell and column and not _FIGURE.fullmatch(cell) and _stands_out(cell, column, trusted=score > 0):
-            seen = {value for other in below for value in other}
-            return score > 0 or not seen.intersection(cells)
+        if cell and column and not is_figure(cell) and _stands_out(cell, column, trusted=score > 0):
+            return 2 * score > len(cells) or not recurs
     typical = sorted(sum(map(_is_header_like, other)) for other in below)[len(below) // 2] if below else 0
-    recurs = any(cell in other for other in below for cell in cells if not _FIGURE.fullmatch(cell))
     return 2 * score >= len(cells) and score > typical and (score == len(cells) > 1 or not recurs)
 
 
@@ -124,7 +144,7 @@ def _stands_out(cell: str, column: Sequence[str], trusted: bool) -> bool:
     """Whether the cell is a word above figures, or above codes such as a17."""
     if cell.lower() in known("values.missing"):
         return False
-    if sum(bool(_FIGURE.fullmatch(value)) for value in column) > 0.8 * len(column):
+    if sum(is_figure(value) for value in column) > 0.8 * len(column):
         return trusted or not re.search(r"\d\d", cell)
     coded = all(any(map(str.isdigit, value)) for value in column)
     return coded and not any(map(str.isdigit, cell)) and _is_header_like(cell)
@@ -134,4 +154,4 @@ def _heads_matrix(rows: Sequence[Row]) -> bool:
     across, down = list(rows[0][1:]), [row[0] for row in rows[1:] if any(row)]
     if len(across) < 2 or not down or across[: len(down)] != down or len(set(across)) < len(across):
         return False
-    return not _FIGURE.fullmatch(rows[0][0]) and all(not cell or _FIGURE.fullmatch(cell) for cell in rows[1][1:])
+    return not is_figure(rows[0][0]) and all(not cell or is_figure(cell) for cell in rows[1][1:])

@@ -1,10 +1,12 @@
 """From the values in a label column to fraud, legit and unknown, and from there onto the graph's nodes."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.io.cells import BLANK, Codes, distinct, examples, flags, positions, spread
 from graphclue.io.headers import known, words_of
-from graphclue.io.references import Directory, References
+from graphclue.io.references import Directory, References, is_resource_noun
 from graphclue.io.source import Clock, Log, Table
 from graphclue.labels import FRAUD, LEGIT, UNKNOWN, Labels
 from graphclue.tables import Floats, Integers
@@ -32,6 +34,7 @@ class Claims:
     clock: Clock | None = None
     # One fraudulent transfer marks an account for good, while a later line in a list of labels corrects an earlier.
     from_edges: bool = False
+    header: str | None = None  # Of a bare list. If it names a node, it was no header.
 
 
 def label_values(table: Table, column: str, fraud_value: str | None, log: Log) -> Values:
@@ -63,7 +66,11 @@ def label_values(table: Table, column: str, fraud_value: str | None, log: Log) -
 
 
 def _plain(text: str) -> str:
-    text = re.sub(r"^\+?(-?\d+)([.,]0+)?$", r"\1", text.strip().casefold().replace("\N{MINUS SIGN}", "-"))
+    text = re.sub(
+        r"^\+?(-?\d+)([.,]0+)?$",
+        r"\1",
+        unicodedata.normalize("NFKC", text).strip(" .").casefold().replace("\N{MINUS SIGN}", "-"),
+    )
     return re.sub(r"(?<=[a-z])[-_ ]+", " ", text)
 
 
@@ -71,48 +78,69 @@ def labelled(graph: Graph, claims: Sequence[Claims], as_of: float | None, log: L
     """Each table's labels override those of the tables before it, but no clean transfer clears a fraudster."""
     values, times = np.full(graph.node_count, UNKNOWN, np.int8), np.full(graph.node_count, np.nan)
     for claim in sorted(claims, key=lambda claim: not claim.from_edges):
-        if claim.times is not None and graph.edges.times is not None and claim.clock != graph.clock:
-            raise GraphclueError(
-                f"The labels for {claim.nodes.where} are timed by {claim.clock} but the edges by {graph.clock}. Leave "
-                "the labels' times out with ignore_columns."
-            )
-        when = np.full(len(claim.values), np.nan) if claim.times is None else claim.times
-        stated = (
-            (claim.values != UNKNOWN) & (claim.nodes.rows != BLANK) & ~(when > (np.inf if as_of is None else as_of))
-        )
-        column = claim.nodes.take(stated)
+        column, said, when = _stated(graph, claim, as_of)
         found = _nodes_of(graph, column)
         if not claim.from_edges:
-            _report_unmatched(graph, column, found, log)
-        nodes = found[column.rows]
-        matched = nodes != BLANK
-        nodes, said, when = nodes[matched], claim.values[stated][matched], when[stated][matched]
-        final = _final(graph, nodes, said, when, claim, log)
-        first = np.full(graph.node_count, np.inf)
-        agreeing = said == final[nodes]
-        np.minimum.at(first, nodes[agreeing], np.nan_to_num(when[agreeing], nan=-np.inf))
+            _report_unmatched(graph, graph.nodes.ids, "node", column, found, log)
+        matched = (nodes := found[column.rows]) != BLANK
+        final, dates = _final(graph, nodes[matched], said[matched], when[matched], claim, log)
+        if claim.header and (named := graph.nodes.ids == claim.header).any():
+            final[named] = FRAUD
         same = (final == values) & (final != UNKNOWN)
-        first[~np.isfinite(first)] = np.nan
         changed = final > values if claim.from_edges else (final != UNKNOWN) & ~same
-        times[same] = np.fmin(times, first)[same]
-        values[changed], times[changed] = final[changed], first[changed]
+        times[same] = np.fmin(times, dates)[same]
+        values[changed], times[changed] = final[changed], dates[changed]
     return replace(graph, labels=Labels(values, None if np.isnan(times).all() else times))
 
 
-def _final(graph: Graph, nodes: Integers, said: Values, when: Floats, claim: Claims, log: Log) -> Values:
-    """One label for each node: the latest, and fraud where that leaves a doubt."""
-    final = np.full(graph.node_count, UNKNOWN, np.int8)
+def with_labelled_edges(graph: Graph, claims: Sequence[Claims], as_of: float | None, log: Log) -> Graph:
+    """For lists of transaction ids. An undated label takes its transaction's date."""
+    if not claims:
+        return graph
+    if (ids := graph.edges.ids) is None:
+        raise GraphclueError('With label_applies_to="edge", the edges need a column such as transaction_id to match.')
+    values = np.full(graph.edge_count, UNKNOWN, np.int8)
+    times = np.full(graph.edge_count, np.nan) if graph.edges.times is None else graph.edges.times.copy()
+    for claim in claims:
+        column, said, when = _stated(graph, claim, as_of)
+        _report_unmatched(graph, ids, "edge", column, positions(column.ids, pa.array(ids, pa.string())), log)
+        worst, first = np.full(len(column.ids), UNKNOWN, np.int8), np.full(len(column.ids), np.nan)
+        np.maximum.at(worst, column.rows, said)
+        np.fmin.at(first, column.rows, when)
+        entries = positions(pa.array(ids, pa.string()), column.ids)
+        values = np.where(entries == BLANK, values, spread(worst, entries, UNKNOWN))
+        times = np.fmax(times, spread(first, entries, np.nan))
+    return replace(graph, edge_labels=Labels(values, None if np.isnan(times).all() else times))
+
+
+def _stated(graph: Graph, claim: Claims, as_of: float | None) -> tuple[References, Values, Floats]:
+    """The rows that give a label which was known by then."""
+    if claim.times is not None and graph.edges.times is not None and claim.clock != graph.clock:
+        raise GraphclueError(
+            f"The labels for {claim.nodes.where} are timed by {claim.clock} but the edges by {graph.clock}. Leave "
+            "the labels' times out with ignore_columns."
+        )
+    when = np.full(len(claim.values), np.nan) if claim.times is None else claim.times
+    stated = (claim.values != UNKNOWN) & (claim.nodes.rows != BLANK) & ~(when > (np.inf if as_of is None else as_of))
+    return claim.nodes.take(stated), claim.values[stated], when[stated]
+
+
+def _final(graph: Graph, nodes: Integers, said: Values, when: Floats, claim: Claims, log: Log) -> tuple[Values, Floats]:
+    """One label for each node, the latest, or fraud where that leaves a doubt; and when it was first given."""
+    final, when = np.full(graph.node_count, UNKNOWN, np.int8), np.nan_to_num(when, nan=-np.inf)
+    deciding = np.ones(len(nodes), bool)
     if not claim.from_edges:
-        mixed = np.intersect1d(nodes[said == FRAUD], nodes[said == LEGIT])
-        if len(mixed):
+        if len(mixed := np.intersect1d(nodes[said == FRAUD], nodes[said == LEGIT])):
             rule = "fraud was kept" if claim.times is None else "the latest label was kept"
             names = examples(pa.array(graph.nodes.ids[mixed]))
-            log.notes.append(f"{names} in {claim.nodes.where}: labelled both fraud and legit; {rule}.")
-        latest, when = np.full(graph.node_count, -np.inf), np.nan_to_num(when, nan=-np.inf)
+            log.notes.append(f"In {claim.nodes.where}, both fraud and legit are given for {names}; {rule}.")
+        latest = np.full(graph.node_count, -np.inf)
         np.maximum.at(latest, nodes, when)
-        nodes, said = nodes[when == latest[nodes]], said[when == latest[nodes]]
-    np.maximum.at(final, nodes, said)
-    return final
+        deciding = when == latest[nodes]
+    np.maximum.at(final, nodes[deciding], said[deciding])
+    first, agreeing = np.full(graph.node_count, np.inf), said == final[nodes]
+    np.minimum.at(first, nodes[agreeing], when[agreeing])
+    return final, np.where(np.isfinite(first), first, np.nan)
 
 
 def _nodes_of(graph: Graph, column: References) -> Codes:
@@ -126,7 +154,8 @@ def _nodes_of(graph: Graph, column: References) -> Codes:
     if name := directory.spelling(column.noun):
         column = column.typed(name)
     advice = 'Write each as type:id, as in "customer:1", or give label_applies_to="source" or "target".'
-    column = column.typed(directory.types_of(column, advice, frozenset(k.name for k in graph.types if k.resource)))
+    resources = [kind.name for kind in graph.types if kind.resource or is_resource_noun(kind.name)]
+    column = column.typed(directory.types_of(column, advice, resources))
     found = column.found_in(types, ids)
     if (found == BLANK).any():
         found = np.where(found == BLANK, positions(column.ids, pc.binary_join_element_wise(types, ids, ":")), found)
@@ -136,15 +165,17 @@ def _nodes_of(graph: Graph, column: References) -> Codes:
     return found
 
 
-def _report_unmatched(graph: Graph, column: References, found: Codes, log: Log) -> None:
+def _report_unmatched(graph: Graph, known_ids: pd.Index, noun: str, column: References, found: Codes, log: Log) -> None:
     if not len(missing := column.ids.filter(found == BLANK)):
         return
-    ids = pa.array(graph.nodes.ids, pa.string())
-    text = f"{counted(len(missing), 'label')} in {column.where} matched no node ({examples(missing)})."
+    ids = pa.array(known_ids, pa.string())
+    text = f"{counted(len(missing), 'label')} in {column.where} matched no {noun} ({examples(missing)})."
     if flags(pc.is_in(_loose(missing), _loose(ids))).any():
         text += " Some differ from an id only by case or leading zeros, and ids are matched exactly."
     if len(missing) == len(found) and graph.as_of is None:
-        raise GraphclueError(f"All {text} The graph's ids look like {examples(ids)}. Correct them, or give id_column.")
+        raise GraphclueError(
+            f"{text} None did: the graph's ids look like {examples(ids)}. Correct them, or give id_column."
+        )
     log.unmatched_labels += len(missing)
     log.notes.append(text)
 

@@ -88,18 +88,19 @@ def _apoc(table: Table) -> Source | None:
 
 
 def _primekg(table: Table) -> Source | None:
-    """kg.csv, or edges.csv with nodes.csv. Every edge is listed both ways, which the builder notices."""
+    """kg.csv, or edges.csv with nodes.csv. Its edges are undirected, and listed both ways."""
     columns, origin = set(table.columns), {"dataset": "primekg"}
     if {"node_index", "node_id", "node_type", "node_name"} <= columns:
         return Source(nodes=[_with_roles(table, {"id": "node_index", "type": "node_type", "name": "node_name"})])
-    if not {"relation", "display_relation", "x_index", "y_index"} <= columns:
+    has_ids, has_index = {"x_id", "x_type", "y_id", "y_type"} <= columns, {"x_index", "y_index"} <= columns
+    if not {"relation", "display_relation"} <= columns or not (has_ids or has_index):
         return None
-    key = "id" if {"x_id", "x_type", "y_id", "y_type"} <= columns and _ids_are_keys(table) else "index"
+    key = "id" if has_ids and (not has_index or _ids_are_keys(table)) else "index"
     roles = {"relation": "relation"}
     for end, side in (("source", "x"), ("target", "y")):
         roles |= {end: f"{side}_{key}", f"{end}_type": f"{side}_type", f"{end}_name": f"{side}_name"}
     about_nodes = (column for column in columns if column[:2] in ("x_", "y_") and column not in roles.values())
-    return Source([_with_roles(table.without(about_nodes), roles)], origin=origin)
+    return Source([_with_roles(table.without(about_nodes), roles, directed=False)], origin=origin)
 
 
 def _ids_are_keys(table: Table) -> bool:

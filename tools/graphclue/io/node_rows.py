@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from graphclue.graph import Graph
 from graphclue.io.cells import BLANK, Codes, Column, as_text, examples, flags, picked, stacked
-from graphclue.io.edge_rows import attribute_columns, read_times
-from graphclue.io.headers import known, noun_of, words_of
+from graphclue.io.headers import entity_in, known, noun_of, words_of
 from graphclue.io.labelling import Claims, label_values
+from graphclue.io.measures import attribute_columns, read_times
 from graphclue.io.numbers import attribute, attribute_frame
-from graphclue.io.references import References
+from graphclue.io.references import References, resource_values
 from graphclue.io.request import Request
-from graphclue.io.roles import Roles, node_roles
-from graphclue.io.source import Log, Reading, Table
+from graphclue.io.roles import node_roles
+from graphclue.io.source import Log, Reading, Roles, Table
 from graphclue.labels import FRAUD
 from graphclue.words import counted
 
@@ -29,53 +29,57 @@ class NodeRows:
     nodes: References
     name_column: str | None
     attributes: list[str]
-    links: dict[str, References]
+    links: list[References]
     decimal: str | None
 
 
 def read_nodes(table: Table, request: Request, log: Log, labels_elsewhere: bool) -> tuple[NodeRows, list[Claims]]:
-    links = [column for text in request.link_by or () if (column := table.find(text))]
+    links = [column for column in table.find_all(request.link_by) if column != table.columns[0]]
     table, roles, nodes, skipped = _identified(table, request, log, links, of_labels=False)
-    flagged = roles.pop("label", None) if labels_elsewhere else None
+    wanted = table.find_all([request.label_column or ""]) or not labels_elsewhere
+    unused_label = None if wanted else roles.pop("label", None)
     claims = [_claims(table, roles, nodes, request, log)] if "label" in roles else []
-    others = attribute_columns(table, roles, links, log, flagged)
-    shown = roles | {f"link_by {column}": column for column in links}
-    log.readings.append(Reading(table.name, "nodes", len(table) + skipped, shown, others, skipped))
-    values = {column: References.read(table, column, None, True) for column in links if column != roles["id"]}
+    others = attribute_columns(table, roles, links, unused_label, log)
+    log.readings.append(Reading(table.name, "nodes", len(table) + skipped, roles, others, links, skipped))
+    values = [resource_values(table, column) for column in links]
     return NodeRows(table, nodes, roles.get("name"), others, values, request.decimal), claims
 
 
 def read_labels(table: Table, request: Request, log: Log) -> Claims:
     table, roles, nodes, skipped = _identified(table, request, log, [], of_labels=True)
-    log.readings.append(Reading(table.name, "labels", len(table) + skipped, roles, (), skipped))
+    log.readings.append(Reading(table.name, "labels", len(table) + skipped, roles, skipped=skipped))
     if "label" not in roles and len(table.columns) > len(roles):
         log.notes.append(f"{table.name} has no label column, so every node in it was taken as fraud.")
-    return _claims(table, roles, nodes, request, log)
+    claims = _claims(table, roles, nodes, request, log)
+    return replace(claims, header=roles["id"]) if table.headed and len(table.columns) == 1 else claims
 
 
 def _identified(
     table: Table, request: Request, log: Log, links: list[str], of_labels: bool
 ) -> tuple[Table, Roles, References, int]:
     """The table without its ignored columns and its rows that have no id, and how many of those there were."""
-    if table.headed:
-        table = table.without(column for text in request.ignore_columns or () if (column := table.find(text)))
-    roles = node_roles(table.without(link for link in links if link != table.columns[0]), request, of_labels)
+    # A position means a column of the edges, unless there are none in this request.
+    ignored = [
+        text for text in request.ignore_columns or () if not (text.isdigit() and (request.path or request.edges))
+    ]
+    table = table.without(table.find_all(ignored))
+    roles = node_roles(table.without(links), request, of_labels)
     nodes = References.read(table, roles["id"], roles.get("type"), request.ids_as_written)
-    in_name = {word.removesuffix("s") for word in words_of(table.name)} & known("entity")
-    noun = noun_of(roles["id"]) if table.headed and "id" not in table.roles else ""
-    noun = noun if known("entity", "resource", "identifier") & set(words_of(roles["id"])) else ""
-    nodes = replace(nodes, noun=noun or (in_name.pop() if len(in_name) == 1 else ""))
+    names_type = "id" not in table.roles and known("entity", "resource", "identifier") & set(words_of(roles["id"]))
+    nodes = replace(nodes, noun=(noun_of(roles["id"]) if names_type else "") or entity_in(table.name))
     if skipped := int((blank := nodes.rows == BLANK).sum()):
         log.notes.append(f"{table.name}: skipped {counted(skipped, 'row')} with no id.")
-        table, nodes = replace(table, cells=table.cells.filter(~blank)), nodes.take(~blank)
+        table, nodes = table.keeping(~blank), nodes.take(~blank)
     return table, roles, nodes, skipped
 
 
 def _claims(table: Table, roles: Roles, nodes: References, request: Request, log: Log) -> Claims:
     values = np.full(len(table), FRAUD, np.int8)
     if "label" in roles:
-        values = label_values(table, roles["label"], None if "label" in table.roles else request.fraud_value, log)
-    return Claims(nodes, values, *read_times(table, roles, request, log, np.ones(len(table), bool)))
+        values = label_values(table, roles["label"], request.fraud_value, log)
+    # Often only the fraudsters have a date, and that needs no note.
+    undated = "time" in roles and table[roles["time"]].null_count
+    return Claims(nodes, values, *read_times(table, roles, request, Log() if undated else log))
 
 
 def described(

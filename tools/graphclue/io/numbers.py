@@ -39,6 +39,7 @@ def numbers(table: Table, name: str, decimal: str | None, ask: bool = True) -> F
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return _bounded(pc.cast(column, pa.float64(), safe=False))
     codes, texts = distinct(column)
+    texts = pc.utf8_normalize(texts, "NFKC")
     digits = pc.struct_field(pc.extract_regex(texts, _DRESSED), "digits")
     digits = pc.replace_substring_regex(digits, r"[^\d.,eE+-]", "")
     fits = {mark: matching(digits, pattern) for mark, pattern in _WITH_DECIMAL.items()}

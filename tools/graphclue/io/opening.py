@@ -129,7 +129,8 @@ def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, li
     if encoding is None and not _is_utf8(data):
         from charset_normalizer import from_bytes
 
-        candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:1000] else ["cp1252"]
+        wide = data.startswith((codecs.BOM_LE, codecs.BOM_BE)) or _has_wide_letters(data)
+        candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
         if (best := from_bytes(data, cp_isolation=candidates, threshold=1, enable_fallback=False).best()) is None:
             raise GraphclueError(f'{name} is not text in UTF-8, UTF-16 or Windows-1252. Give encoding, as in "cp1251".')
         encoding = best.encoding
@@ -141,7 +142,7 @@ def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, li
         except (LookupError, ValueError):
             raise GraphclueError(f"{name} cannot be read with encoding {quoted(encoding)}. Give another.") from None
     if b"\0" in data:
-        raise GraphclueError(f"{name} holds binary data, not text. Save it as CSV, Excel or Parquet.")
+        raise GraphclueError(f"{name} holds NUL bytes, so it is not text. Unpack it, or save it as CSV or Parquet.")
     return data.removeprefix(codecs.BOM_UTF8), notes
 
 
@@ -150,5 +151,9 @@ def _is_utf8(data: bytes) -> bool:
     offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
     with suppress(pa.ArrowInvalid):
         pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
-        return b"\0" not in data[:1000]
+        return not _has_wide_letters(data)
     return False
+
+
+def _has_wide_letters(data: bytes) -> bool:
+    return 5 * data.count(0, 0, 1000) > min(len(data), 1000)

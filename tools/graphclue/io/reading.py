@@ -13,7 +13,7 @@ from graphclue.errors import GraphclueError
 from graphclue.io import layouts
 from graphclue.io.delimited import read_delimited
 from graphclue.io.formats import binary_tables, hetnets, json_graphs, text_graphs, xml_graphs
-from graphclue.io.headers import known, words_of
+from graphclue.io.headers import entity_in, known, words_of
 from graphclue.io.opening import check_size, contents, parsing, stem_of, suffix_of, utf8
 from graphclue.io.request import Request
 from graphclue.io.roles import edge_roles
@@ -47,28 +47,26 @@ def is_readable(name: str) -> bool:
 def read_files(paths: Sequence[Path], request: Request, holds: Holds, searched: bool = False) -> Source:
     """If the files were `searched` for in a folder, those that are no part of a graph are left out."""
     source, tables = Source(), []
+    searched |= paths[0].suffix.lower() == ".zip"
+    unrelated = [path for path in paths if searched and _by_name(path.name) == "other"]
+    skipped = [path.name for path in unrelated] if len(unrelated) < len(paths) else []
     for path in paths:
-        archived = path.suffix.lower() == ".zip"
-        searched |= archived
-        for name, data in contents(path):
-            if not archived or is_readable(name):
+        for name, data in () if path.name in skipped else contents(path):
+            if name == path.name or is_readable(name):
                 checkpoint(f"reading {name}")
                 of_edges = holds == "edges" and (_by_name(name) in (None, "edges") or not (searched or paths[1:]))
                 found, notes = _parsed(name, data, request, of_edges)
                 source.notes += notes
                 for part in found:
-                    laid_out = part if isinstance(part, Source) else layouts.recognised(part, request)
-                    source += laid_out or Source()
-                    tables += [part] if isinstance(part, Table) and not laid_out else []
-            del data  # The bytes of a large file would otherwise stay until the next is read.
+                    if laid_out := part if isinstance(part, Source) else layouts.recognised(part, request):
+                        source += laid_out
+                    elif isinstance(part, Table):
+                        tables.append(part)
     if holds != "edges":
-        chosen = [table for table in tables if _by_name(table.name) == holds and table.name.startswith("sheet ")]
-        if not (tables := (chosen or tables) + source.nodes):
-            raise GraphclueError(f"{paths[0].name} has no table of {holds}. Give it as path if it holds edges.")
-        return replace(Source(notes=source.notes), **{holds: _joined(tables)})
+        return replace(Source(notes=source.notes), **{holds: _lists(tables, holds, paths[0].name, source)})
     if source.relations:
         tables = [hetnets.with_verbs(table, source) if "metaedge" in table.columns else table for table in tables]
-    source += _sorted(tables, request, searched, bool(source.edges))
+    source += _sorted(tables, request, searched, bool(source.edges), skipped)
     if not source.edges and not source.nodes:
         raise GraphclueError(
             f"No table of edges was found in {listed(path.name for path in paths)}. Give its own path."
@@ -76,11 +74,25 @@ def read_files(paths: Sequence[Path], request: Request, holds: Holds, searched: 
     return source
 
 
+def _lists(tables: Sequence[Table], holds: Holds, name: str, laid_out: Source) -> list[Table]:
+    """Of a workbook's sheets, those named for the purpose, or else the first that is not."""
+    sheets = [table for table in tables if _is_sheet(table)]
+    unnamed = [sheet for sheet in sheets if _by_name(sheet.name) in (None, "nodes")]
+    chosen = [sheet for sheet in sheets if _by_name(sheet.name) == holds] or unnamed[:1] or tables
+    if not (chosen := [*chosen, *laid_out.nodes]):
+        raise GraphclueError(f"{name} has no table of {holds}. Give it as path if it holds edges.")
+    return _joined(chosen)
+
+
+def _is_sheet(table: Table) -> bool:
+    return table.name.startswith(binary_tables.SHEET)
+
+
 def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[Sequence[Source | Table], list[str]]:
     suffix = suffix_of(name)
     header = request.header if of_edges else None
     named = [text for text in (request.source_column, request.target_column) if text and of_edges]
-    if not data.strip():
+    if not data or data.isspace():
         raise GraphclueError(f"{name} is empty. Give a file that has rows in it.")
     if data.startswith(b"PAR1") and (b"\0" in data or suffix == ".parquet"):
         with parsing(name, "Parquet"):
@@ -93,6 +105,8 @@ def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[S
         with parsing(name, "XML"):
             return [xml_graphs.read_xml(name, data.lstrip())], []
     data, notes = utf8(name, data, request.encoding)
+    if data.startswith(b"```"):  # Pasted from a chat.
+        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     head = data[:20_000]
     by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))
     by_suffix = (each for each in _TEXT_FORMATS if suffix in each[1])
@@ -107,50 +121,50 @@ def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[S
 
 
 def _by_name(name: str) -> str | None:
-    words = [word.removesuffix("s") for word in words_of(stem_of(name).removeprefix("sheet "))]
+    words = [word.removesuffix("s") for word in words_of(stem_of(name).removeprefix(binary_tables.SHEET))]
     for holds in ("other", "edges", "labels", "nodes"):
-        if known(f"files.{holds}") & set(words):
+        if known(f"files.{holds}") & {*words, "".join(words)}:
             return holds
     return "nodes" if len(words) == 1 and words[0] in known("entity") else None
 
 
-def _sorted(tables: Sequence[Table], request: Request, searched: bool, has_edges: bool) -> Source:
-    if len(tables) == 1 and not has_edges:
-        return Source(edges=list(tables))
+def _sorted(tables: Sequence[Table], request: Request, searched: bool, has_edges: bool, skipped: list[str]) -> Source:
     kinds = [_by_name(table.name) for table in tables]
-    named_edges = has_edges or "edges" in kinds
+    if not has_edges and "edges" not in kinds and len({tuple(table.columns) for table in tables}) == 1:
+        kinds = ["edges"] * len(tables)  # One table, or parts of one, whatever they are called.
     edge_columns = [table.columns for table, kind in zip(tables, kinds, strict=True) if kind == "edges"]
     groups: dict[str, list[Table]] = {"edges": [], "nodes": [], "labels": [], "other": []}
     for table, kind in zip(tables, kinds, strict=True):
-        optional = searched or table.name.startswith("sheet ")
+        optional = searched or _is_sheet(table)
         if kind is None or (kind == "other" and not optional):
-            fits = _has_ends(table, request) and (table.headed or not named_edges or table.columns in edge_columns)
-            kind = "edges" if fits or not optional else "other"
-        elif kind != "edges" and not named_edges and len({tuple(each.columns) for each in tables}) == 1:
-            kind = "edges"  # Parts of one table, whatever they are called.
+            like_edges = table.headed or not (has_edges or edge_columns) or table.columns in edge_columns
+            kind = "edges" if not optional or (like_edges and _has_ends(table, request)) else "other"
         groups[kind].append(table)
-    skipped = listed((table.name for table in groups.pop("other")), 8)
-    notes = [f"Not read, as they do not look like edges, nodes or labels: {skipped}. Use add_to if they are."]
-    return Source(*(_joined(group) for group in groups.values()), notes=notes if skipped else [])
+    others = groups.pop("other")
+    if not has_edges and not groups["edges"] and others:
+        groups["edges"].append(max(others, key=len))
+    skipped = skipped + [table.name for table in others if not any(table is each for each in groups["edges"])]
+    note = f"Not read, as they do not look like edges, nodes or labels: {listed(skipped, 8)}. Use add_to if they are."
+    return Source(*map(_joined, groups.values()), notes=[note] if skipped else [])
 
 
 def _has_ends(table: Table, request: Request) -> bool:
+    if not table.headed:
+        return len(table.columns) > 1
+    sides = known("directed_sides", "plain_sides")
     with suppress(GraphclueError):
         roles = edge_roles(table, request)
-        ends = [set(words_of(roles[end])) for end in ("source", "target")]
-        vocabulary = known("directed_sides", "plain_sides", "entity", "resource", "others") | {"id"}
-        return not table.headed or bool(request.source_column) or all(words & vocabulary for words in ends)
-    return any(known("directed_sides") & set(words_of(column)) - {"start", "end"} for column in table.columns[:2])
+        telling = sides | known("entity", "resource", "others") | {"id", "node"}
+        return bool(request.source_column) or all(telling & set(words_of(roles[end])) for end in ("source", "target"))
+    return sum(bool(sides & set(words_of(column))) for column in table.columns) > 1  # The question is asked later.
 
 
 def _joined(tables: Sequence[Table]) -> list[Table]:
     """Files with the same columns are one table, so that one month's dates can settle another's."""
     groups: dict[object, list[Table]] = {}
     for table in tables:
-        noun = known("entity") & {word.removesuffix("s") for word in words_of(table.name)}
-        groups.setdefault(
-            (str(table.cells.schema.remove_metadata()), table.delimiter, table.directed, noun), []
-        ).append(table)
+        likeness = str(table.cells.schema.remove_metadata()), table.delimiter, table.directed, entity_in(table.name)
+        groups.setdefault(likeness, []).append(table)
     return [
         replace(
             group[0],

@@ -1,6 +1,6 @@
 """Columns of node ids, and the type of node that each id stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from graphclue.errors import GraphclueError
 from graphclue.io.cells import BLANK, Codes, distinct, examples, flags, matching, picked, positions, recoded, spread
-from graphclue.io.headers import known, squashed
+from graphclue.io.headers import known, noun_of, squashed
 from graphclue.io.source import Table
 from graphclue.words import listed, quoted
 
 DEFAULT_TYPE = "node"
 MOST_KINDS = 1000
-_ROUNDED = r"^\d[.,]\d+[eE]\+(1[1-9]|[2-7]\d)$|^\dE\+(1[1-9]|[2-7]\d)$"
+_ROUNDED = r"^\d([.,]\d+[eE]|E)\+\d\d$"
 # Spreadsheets keep a cell as text when it is written ="007", or with an apostrophe before a formula's first sign.
-_PROTECTED = r"""^(?:="(.*)"|'(\s*[=+\-@].*))$"""
+_PROTECTED = r"""(?s)^(?:="(.*)"|'(\s*[=+\-@].*))$"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +36,12 @@ class References:
     def read(cls, table: Table, column: str, type_column: str | None = None, as_written: bool | None = None) -> Self:
         rows, ids = distinct(table[column])
         where = table.where(column)
-        if (odd := matching(ids, r"^[=']|[eE]\+|\n")).any():
-            if not as_written:
-                _check(ids.filter(odd), where, quoted_cells=table.delimiter is not None)
-                if table.delimiter:
-                    rows, ids = recoded(rows, pc.replace_substring_regex(ids, f"(?s){_PROTECTED}", r"\1\2"))
+        if not as_written and (odd := matching(ids, r"^[=']|[eE]\+|\n")).any():
+            _check(ids.filter(odd), where, quoted_cells=table.delimiter is not None)
+            if table.delimiter:
+                rows, ids = recoded(rows, pc.replace_substring_regex(ids, _PROTECTED, r"\1\2"))
+        if not as_written and table.delimiter and (rows == BLANK).any() and matching(ids, r"^\d+\.0$").all():
+            ids = pc.utf8_slice_codeunits(ids, 0, -2)  # A blank makes pandas write the column's whole numbers so.
         if type_column is None:
             return cls(ids, pa.nulls(len(ids), pa.string()), rows, where)
         type_codes, types = distinct(table[type_column])
@@ -69,6 +70,12 @@ class References:
     def found_in(self, types: pa.Array, ids: pa.Array) -> Codes:
         """Where each distinct type and id stands among these nodes."""
         return positions(_keys(self.types, self.ids), _keys(types, ids))
+
+
+def resource_values(table: Table, column: str, kind: str | None = None) -> References:
+    """A link_by column. Unless told otherwise, its values' type is the noun in its header."""
+    kind = kind or noun_of(column) or (column if table.headed else f"column {column}")
+    return replace(References.read(table, column, as_written=True), noun=kind).typed(kind)
 
 
 def _keys(types: pa.Array, ids: pa.Array) -> pa.Array:
@@ -115,10 +122,10 @@ class Directory:
             (name for name in self.names if squashed(name) == squashed(noun) != ""), None
         )
 
-    def types_of(self, column: References, advice: str, resources: frozenset[str] = frozenset()) -> pa.Array:
+    def types_of(self, column: References, advice: str, resources: Collection[str] = ()) -> pa.Array:
         """Null for an unlisted id. An id that two types share is an error, unless one of them is in `resources`."""
         found = pa.nulls(len(column.ids), pa.string())
-        if not column.types.null_count:
+        if not column.types.null_count or not self.names:
             return found
         minor = flags(pc.is_in(self.types, pa.array(sorted(resources), pa.string())))
         for group in (~minor, minor):
@@ -140,7 +147,7 @@ def is_resource_noun(noun: str) -> bool:
 
 
 def settle_types(
-    ends: Sequence[tuple[References, References]], listings: Sequence[References]
+    ends: Sequence[Sequence[References]], listings: Sequence[References]
 ) -> tuple[list[tuple[References, References]], list[References]]:
     """Give every id in the edge tables (`ends`) and node tables (`listings`) a type.
 

@@ -1,7 +1,6 @@
 """link_by: the values of a column, such as devices or addresses, as nodes that link their users."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,10 @@ import pyarrow as pa
 from graphclue.graph import Graph
 from graphclue.io.cells import BLANK, among, examples, matching, spread
 from graphclue.io.edge_rows import EdgeRows, Way
-from graphclue.io.headers import known, noun_of
+from graphclue.io.headers import known
 from graphclue.io.references import References
 from graphclue.io.source import Clock, Log
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Mask
 from graphclue.words import counted
 
 USES = "uses"
@@ -21,13 +20,7 @@ MOST_USERS = 250
 _FILLER = r"^([0\W_]+|[xX*\W]{3,}|[9\W]{7,})$|(?i)^(none|noemail|noreply|no-reply|na|unknown)@"
 
 
-def resource_type(column: str) -> str:
-    return noun_of(column) or column
-
-
-def uses(
-    owners: References, values: References, kind: str, times: Floats | None, clock: Clock | None, log: Log
-) -> EdgeRows:
+def uses(owners: References, values: References, times: Floats | None, clock: Clock | None, log: Log) -> EdgeRows:
     """An edge from each owner to each real value that it has, dated by its first use."""
     fake = among(values.ids, known("values.missing", "values.placeholder")) | matching(values.ids, _FILLER)
     if fake.any():
@@ -42,12 +35,11 @@ def uses(
     if times is not None:
         first = np.full(len(pairs), np.nan)
         np.fmin.at(first, codes, times[rows])
-    targets = replace(values, types=pa.repeat(kind, len(values.ids)), noun=kind).take(chosen)
-    way = np.array([Way.UNDIRECTED], np.int8)
-    return EdgeRows(owners.take(chosen), targets, [USES], np.zeros(1, np.int32), way, times=first, clock=clock)
+    ends, way = [owners.take(chosen), values.take(chosen)], np.array([Way.UNDIRECTED], np.int8)
+    return EdgeRows(ends, [USES], np.zeros(1, np.int32), way, times=first, clock=clock)
 
 
-def without_crowded(graph: Graph, kinds: Collection[str], log: Log) -> tuple[Graph, np.ndarray]:
+def without_crowded(graph: Graph, kinds: Collection[str], log: Log) -> tuple[Graph, Mask]:
     """The graph less those resources that too many share to mean anything, and which of its nodes remain."""
     keep = np.ones(graph.node_count, bool)
     for code, kind in enumerate(graph.types):
@@ -56,10 +48,8 @@ def without_crowded(graph: Graph, kinds: Collection[str], log: Log) -> tuple[Gra
         into = graph.nodes.types[graph.edges.targets] == code
         pairs = np.unique(graph.edges.targets[into].astype(np.int64) * graph.node_count + graph.edges.sources[into])
         users = np.bincount(pairs // graph.node_count, minlength=graph.node_count)
-        population = len(np.unique(pairs % graph.node_count))
         owner_types = np.unique(graph.nodes.types[pairs % graph.node_count])
-        peers = int(np.isin(graph.nodes.types, owner_types).sum())
-        limit = _most_users(max(population, peers))
+        limit = _most_users(int(np.isin(graph.nodes.types, owner_types).sum()))
         if (crowded := users > limit).any():
             names = examples(pa.array(graph.nodes.ids[crowded]))
             log.notes.append(

@@ -1,7 +1,7 @@
 """What every reader returns: plain tables, and whatever the format itself says about them."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from typing import Any, Literal, Self
@@ -12,10 +12,11 @@ import pyarrow as pa
 from graphclue.errors import GraphclueError, unknown
 from graphclue.io.cells import Column
 from graphclue.io.headers import squashed
-from graphclue.tables import NodeType, Relation
-from graphclue.words import quoted
+from graphclue.tables import Mask, NodeType, Relation
+from graphclue.words import listed, quoted
 
 Clock = Literal["date", "step"]
+Roles = dict[str, str]  # Each part, such as "source", and the column that plays it.
 Records = Sequence[Mapping[str, Any]]
 MOST_COLUMNS = 20_000
 
@@ -34,6 +35,8 @@ class Table:
 
     @classmethod
     def of(cls, name: str, rows: pd.DataFrame | Records, **facts: Any) -> Self:
+        if not isinstance(rows, pd.DataFrame):
+            check_shape(name, len(rows), len({key for row in rows for key in row}), sum(map(len, rows)))
         frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows), dtype=object)
         names = column_names(name, map(str, frame.columns))
         return cls(name, pa.table([_column(column) for _, column in frame.items()], names=names), **facts)
@@ -57,9 +60,24 @@ class Table:
             return text
         alike = [column for column in self.columns if squashed(column) == squashed(text) != ""]
         position = squashed(text).removeprefix("column")
-        if len(alike) != 1 and text[:1] != "-":
-            alike = [column for index, column in enumerate(self.columns, 1) if str(index) == position]
+        if not self.headed:  # The names are the positions, and stay so when a column is ignored.
+            return position if position in self.columns else None
+        alike = alike or [column for index, column in enumerate(self.columns, 1) if str(index) == position]
         return alike[0] if alike else None
+
+    def find_all(self, texts: Iterable[str] | None) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self.find, texts or ()))))
+
+    def free(self, roles: Roles, taken: Collection[str] = ()) -> list[str]:
+        """The columns that play no part yet."""
+        return [column for column in self.columns if column not in roles.values() and column not in taken]
+
+    def unclear(self, what: str, choices: Sequence[str], arguments: str) -> GraphclueError:
+        options = listed(map(quoted, choices), 30, last="or")
+        return GraphclueError(f"It is not clear which column of {self.name} holds {what}: {options}. Give {arguments}.")
+
+    def keeping(self, rows: Mask) -> Self:
+        return replace(self, cells=self.cells.filter(rows))
 
     def require(self, text: str, argument: str) -> str:
         if (column := self.find(text)) is None:
@@ -100,6 +118,7 @@ class Reading:
     rows: int
     roles: Mapping[str, str]
     attributes: Sequence[str] = ()
+    links: Sequence[str] = ()
     skipped: int = 0
 
 
@@ -120,9 +139,18 @@ def column_names(table: str, headers: Iterable[str]) -> list[str]:
             repeats[stem] = repeats.get(stem, 1) + 1
             name = f"{stem} {repeats[stem]}"
         names[name] = None
-        if len(names) > MOST_COLUMNS:
-            raise GraphclueError(f"{table} has more than {MOST_COLUMNS:,} columns, which is the limit.")
+        check_shape(table, 0, len(names), 0)
     return list(names)
+
+
+def check_shape(table: str, rows: int, columns: int, filled: int) -> None:
+    """A little ragged text could otherwise be padded into billions of blank cells."""
+    if columns > MOST_COLUMNS:
+        raise GraphclueError(f"{table} has more than {MOST_COLUMNS:,} columns, which is the limit.")
+    if rows * columns > max(10_000_000, 100 * filled):
+        raise GraphclueError(
+            f"{table} has {columns:,} columns, but over 99% of its cells are absent. Give it as a table."
+        )
 
 
 def spelled(value: Any) -> str | None:

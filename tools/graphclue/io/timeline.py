@@ -6,11 +6,20 @@ import numpy as np
 
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
+from graphclue.io.source import Clock
 from graphclue.io.times import moment
 from graphclue.labels import Labels
 from graphclue.tables import Floats, Mask
 
-__all__ = ["cut", "moment", "within"]
+__all__ = ["cut", "moment", "window", "within"]
+
+
+def window(as_of: str | None, since: str | None, clock: Clock) -> tuple[float | None, float | None]:
+    end = moment(as_of, clock, "as_of", end=True) if as_of else None
+    start = moment(since, clock, "since") if since else None
+    if end is not None and start is not None and start > end:
+        raise GraphclueError(f"since ({since}) is later than as_of ({as_of}). Swap or correct them.")
+    return end, start
 
 
 def within(times: Floats, as_of: float | None, since: float | None) -> Mask:
@@ -26,7 +35,7 @@ def cut(graph: Graph, as_of: float | None = None, since: float | None = None) ->
     """
     edges = graph.edges
     if edges.times is None:
-        raise GraphclueError("as_of and since need times, and these edges have none. Give time_column.")
+        raise GraphclueError("This graph's edges have no times, so it cannot be cut at one. Load it with time_column.")
     to_resource = np.array([kind.resource for kind in graph.types], bool)[graph.nodes.types][edges.targets]
     undated, inside = np.isnan(edges.times), within(edges.times, as_of, since)
     dated_relations = np.bincount(edges.relations[~undated & ~to_resource], minlength=len(graph.relations)) > 0

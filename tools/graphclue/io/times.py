@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import Column, distinct, examples, flags, floats, is_text, matching, sample, spread
-from graphclue.io.headers import known, words_of
+from graphclue.io.cells import Column, distinct, examples, flags, floats, is_text, matching, mostly, spread
+from graphclue.io.headers import words_of
 from graphclue.io.numbers import numbers
 from graphclue.io.source import Clock, Table
 from graphclue.tables import Floats
@@ -36,8 +36,7 @@ _SPREADSHEET_EPOCH = 25_569  # The serial number of 1 January 1970.
 
 
 def looks_dated(column: Column) -> bool:
-    some = sample(column, 200)
-    return pa.types.is_temporal(column.type) or (len(some) > 0 and matching(some, _DATE).mean() > 0.5)
+    return pa.types.is_temporal(column.type) or mostly(column, _DATE)
 
 
 def times(table: Table, name: str, day_first: bool | None, time_of_day: str | None = None) -> tuple[Floats, Clock]:
@@ -45,7 +44,7 @@ def times(table: Table, name: str, day_first: bool | None, time_of_day: str | No
     column = table[name]
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         values, clock = _seconds(column), "date"
-    elif matching(some := sample(column, 200), r"^[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?$").sum() > len(some) / 2:
+    elif mostly(column, r"^[-+]?\d+([.,\p{Zs}]\d{3})*([.,]\d+)?([eE][-+]?\d+)?$"):
         values, clock = _from_numbers(table, name)
     else:
         values, clock = _from_text(column, table.where(name), day_first), "date"
@@ -76,7 +75,8 @@ def _from_numbers(table: Table, name: str) -> tuple[Floats, str]:
                 return spread(_seconds(pa.array(parsed)), codes, np.nan), "date"
     if middle >= _FIRST_UNIX_TIME:
         return values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], middle), "date"
-    if low > 20_000 and high < 60_000 and known("time") & set(words_of(name)) & {"date", "datum", "fecha", "datetime"}:
+    # Spreadsheets count days from 1900. Under a header such as "time", the same numbers may well be seconds.
+    if low > _SPREADSHEET_EPOCH and high < 60_000 and table.headed and not {"step", "time", "ts"} >= set(words_of(name)):
         return np.round((values - _SPREADSHEET_EPOCH) * DAY), "date"
     return values, "step"
 
@@ -87,7 +87,7 @@ def _from_text(column: Column, where: str, day_first: bool | None) -> Floats:
             pc.cast(column[:100], pa.timestamp("us", zone))
             return _seconds(pc.cast(column, pa.timestamp("us", zone)))
     codes, texts = distinct(column)
-    parts = pc.extract_regex(texts, _PARTS)
+    parts = pc.extract_regex(pc.utf8_normalize(texts, "NFKC"), _PARTS)
     days = pc.binary_join_element_wise(pc.struct_field(parts, "day"), pc.struct_field(parts, "year"), "")
     day_codes, days = distinct(days)
     return spread(spread(_midnights(days, where, day_first), day_codes, np.nan) + _time_of_day(parts), codes, np.nan)
@@ -163,8 +163,8 @@ def moment(text: str, clock: Clock, argument: str, end: bool = False) -> float:
         start = np.datetime64(text) + int(end)
         return float(start.astype("datetime64[s]").astype(np.int64)) - end * 1e-6
     with suppress(GraphclueError):
-        (value,), found = times(Table.of(argument, [{argument: text}]), argument, None)
+        (value,), found = times(Table.of(argument, [{"step": text}]), "step", None)
         if found == "date" and not np.isnan(value):
-            whole_day = ":" not in text and not re.fullmatch(r"[\d.]{9,}", text.replace(".", "x", text.count(".") // 2))
+            whole_day = ":" not in text and not re.fullmatch(r"\d{9,}(\.\d+)?", text)
             return float(value) + (DAY - 1e-6 if end and whole_day else 0)
     raise GraphclueError(f"{argument} cannot be {quoted(text)}. Write it as 2024-03-31 or 2024-03-31 18:00.")

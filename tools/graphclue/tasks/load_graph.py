@@ -1,4 +1,5 @@
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -17,16 +18,13 @@ from graphclue.workspace.verdicts import nodes_of
 
 MOST_INLINE_ROWS = 10_000
 MOST_TABLES, MOST_NOTES = 6, 10
+_INLINE_KEYS = ("source", "target", "amount", "weight", "time")
 
 
 def _as_row(row: Any) -> Any:
     """Models write a row as a list, often with numbers in it, or else as "a,b" or as an object."""
-    if isinstance(row, dict):
-        row = (
-            [row[key] for key in ("source", "target", "amount", "weight", "time") if key in row]
-            if row.keys() <= {"source", "target", "amount", "weight", "time"}
-            else row
-        )
+    if isinstance(row, dict) and row.keys() <= set(_INLINE_KEYS):
+        row = [row[key] for key in _INLINE_KEYS if key in row]
     if isinstance(row, str):
         row = row.split(",") if "," in row else row.split()
     return [spelled(cell) or "" for cell in row] if isinstance(row, list | tuple) else row
@@ -56,7 +54,12 @@ class LoadReport(Report):
     fraud_count: int | None = None
     legit_count: int | None = None
     unmatched_labels: int | None = None
+    skipped_rows: int | None = None
     tables: list[TableRead] = Field(default_factory=list)
+
+    def shortened(self) -> Self | None:
+        longest = "tables" if len(self.tables) > len(self.notes) else "notes"
+        return self.model_copy(update={longest: getattr(self, longest)[:-1]}) if self.tables or self.notes else None
 
 
 def load_graph(
@@ -117,6 +120,7 @@ def load_graph(
         fraud_count=None if labels.unknown.all() else labels.fraud_count,
         legit_count=None if labels.unknown.all() else int(labels.legit.sum()),
         unmatched_labels=loaded.unmatched_labels or None,
+        skipped_rows=sum(reading.skipped for reading in loaded.readings) or None,
         tables=[_table(reading) for reading in loaded.readings[-MOST_TABLES:]],
         notes=[clipped(note, 350) for note in notes],
     )
@@ -146,7 +150,10 @@ def _summary(name: str, graph: Graph) -> str:
 
 
 def _table(reading: Reading) -> TableRead:
-    parts = [f"{role.partition(' ')[0]} = {clipped(column, 30)}" for role, column in reading.roles.items()]
+    roles = sorted(reading.roles.items(), key=lambda item: item[0] not in ("source", "target"))
+    parts = [f"{role}: {quoted(clipped(column, 30))}" for role, column in roles]
+    if reading.links:
+        parts.append(f"link_by: {listed(map(quoted, reading.links))}")
     if reading.attributes:
         parts.append(f"attributes: {listed((clipped(column, 20) for column in reading.attributes), 6)}")
     return TableRead(
@@ -175,7 +182,7 @@ def _remarks(workspace: Workspace, name: str, graph: Graph) -> list[str]:
     return notes
 
 
-def _hints(readings: Any) -> list[str]:
+def _hints(readings: Sequence[Reading]) -> list[str]:
     shared = [column for reading in readings for column in reading.attributes if is_resource_noun(noun_of(column))]
     return (
         [f"To link nodes that share a value of {listed(map(quoted, shared), last='or')}, give link_by."]

@@ -79,12 +79,14 @@ class Workspace:
         self, request: Request, name: str | None = None, add_to: str | None = None, replacing: bool = False
     ) -> tuple[str, Loaded]:
         """Read the graph and record its name. If reading fails, the name stands for what it did before."""
+        if add_to in self._held:
+            raise GraphclueError(f"{quoted(add_to)} was made in Python, so add_to cannot extend it. Join the tables.")
         request = recipes.anchored(request, self.files)
         name = name or add_to or self._free_name(request)
         with self._recipes.changing(name):
             requests, notes = [request], []
             if add_to is not None:
-                requests = _extended(self._recipe(add_to).requests, request)
+                requests = recipes.extended(self._recipe(add_to).requests, request)
             if name != add_to:
                 notes = self._check_name(name, requests[0], replacing)
             fetched = time.time() if any(each.path == loading.NEO4J for each in requests) else None
@@ -185,13 +187,6 @@ class Workspace:
         graph = self.graph(name)
         nodes = nodes_of(graph, [verdict for verdict in self.verdicts(name).standing() if verdict.label == "legit"])
         return np.isin(np.arange(graph.node_count), nodes)
-
-
-def _extended(requests: list[Request], request: Request) -> list[Request]:
-    """A table that the graph already has is read again in its place, so that a repeated call adds nothing twice."""
-    if any(recipes.same_source(each, request) for each in requests):
-        return [request if recipes.same_source(each, request) else each for each in requests]
-    return [*requests, request]
 
 
 def _version(recipe: Recipe, parts: Sequence[Part]) -> str:

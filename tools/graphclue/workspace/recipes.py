@@ -65,6 +65,16 @@ def same_source(first: Request, second: Request) -> bool:
     return source(first) == source(second)
 
 
+def extended(requests: list[Request], request: Request) -> list[Request]:
+    """The same columns of the same table are read again in their place, so that a repeated call adds nothing."""
+    for index, earlier in enumerate(requests):
+        ends = [(each.source_column, each.target_column) for each in (earlier, request)]
+        if same_source(earlier, request) and ends[0] == ends[1]:
+            amended = earlier.model_copy(update=request.model_dump(exclude_none=True))
+            return [*requests[:index], amended, *requests[index + 1 :]]
+    return [*requests, request]
+
+
 def default_name(request: Request) -> str:
     text = request.path or (None if request.edges else request.nodes_path)
     if text is None or is_built_in(text):

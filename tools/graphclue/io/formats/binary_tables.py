@@ -13,6 +13,7 @@ from graphclue.io.delimited import read_grid
 from graphclue.io.opening import check_size
 from graphclue.io.source import Table, column_names, spelled
 
+SHEET = "sheet "  # Starts the name of each table from a workbook that has several.
 _BYTES_A_CELL = 32  # What the workbook reader sets aside for each cell of a sheet's bounding box.
 
 
@@ -55,9 +56,7 @@ def read_workbook(name: str, data: bytes, header: bool | None, named: Sequence[s
     grids = {sheet: grid for sheet, grid in grids.items() if any(cell != "" for row in grid for cell in row)}
     if not grids:
         raise GraphclueError(f"{name} is empty. Give a workbook that has rows in it.")
-    return [
-        read_grid(name if len(grids) == 1 else f"sheet {sheet}", grid, header, named) for sheet, grid in grids.items()
-    ]
+    return [read_grid(name if len(grids) == 1 else SHEET + sheet, grid, header, named) for sheet, grid in grids.items()]
 
 
 def _check_extent(name: str, archive: zipfile.ZipFile, size: int) -> None:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphclue.errors import GraphclueError
+from graphclue.io.opening import check_size
 from graphclue.io.source import Source, Table, spelled
+from graphclue.work import checkpoint
 
 # A few bytes can declare any number of nodes.
 MOST_DECLARED_NODES = 5_000_000
+_BYTES_A_VALUE = 50
 _NODE_ROLES = {"id": "id", "type": "node type"}
 _EDGE_ROLES = {
     "source": "source",
@@ -26,9 +29,10 @@ class Document:
     directed: bool | None = None
     nodes: list[dict[str, Any]] = field(default_factory=list)
     edges: list[dict[str, Any]] = field(default_factory=list)
+    _values: int = 0
 
     def add_node(self, node: Any, attributes: Mapping[Any, Any], kind: Any = None) -> None:
-        self.nodes.append(_record({"id": node, "node type": kind}, attributes))
+        self._append(self.nodes, _record({"id": node, "node type": kind}, attributes))
 
     def add_edge(
         self,
@@ -41,7 +45,15 @@ class Document:
     ) -> None:
         way = None if directed is None else "directed" if directed else "undirected"
         fixed = (source, target, *types, relation, way)
-        self.edges.append(_record(dict(zip(_EDGE_ROLES.values(), fixed, strict=True)), attributes))
+        self._append(self.edges, _record(dict(zip(_EDGE_ROLES.values(), fixed, strict=True)), attributes))
+
+    def _append(self, records: list[dict[str, Any]], record: dict[str, Any]) -> None:
+        """Counts the values, since defaults can give each of a million empty nodes a thousand."""
+        records.append(record)
+        before, self._values = self._values, self._values + len(record)
+        if before // 100_000 < self._values // 100_000:
+            checkpoint(f"reading {self.name}")
+            check_size(self.name, self._values * _BYTES_A_VALUE, "max_document_mb")
 
     def use_as_ids(self, attribute: str) -> None:
         """Where the file numbers its nodes and labels each differently, the labels are what people call them."""

@@ -12,7 +12,7 @@ from graphclue.io.cells import stacked
 from graphclue.io.delimited import read_grid
 from graphclue.io.formats.documents import Document
 from graphclue.io.formats.hetnets import read_hetnet
-from graphclue.io.source import Source, Table
+from graphclue.io.source import Source, Table, check_shape
 from graphclue.work import checkpoint
 
 _BATCH = 50_000
@@ -64,6 +64,8 @@ def _from_records(name: str, records: Iterator[Any]) -> Source | Table:
     while batch := list(islice(records, _BATCH)):  # Columns take a fraction of the room of records.
         checkpoint(f"reading {name}")
         batches.append(Table.of(name, [_flat(record) for record in batch]))
+    cells = sum(len(batch) * len(batch.columns) for batch in batches)
+    check_shape(name, sum(map(len, batches)), len({c for batch in batches for c in batch.columns}), cells)
     parts = [{column: batch[column] for column in batch.columns} for batch in batches]
     return Table(name, pa.table(stacked(parts, [len(batch) for batch in batches])))
 

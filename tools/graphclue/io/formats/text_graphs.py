@@ -22,7 +22,7 @@ def read_gml(name: str, data: bytes) -> Source:
 
     # networkx takes only ASCII, and refuses a repeated edge unless the file says that it may have some.
     text = data.decode().encode("ascii", "xmlcharrefreplace").decode()
-    text = re.sub(r"(?m)^\s*multigraph\s+\d", "", text)
+    text = re.sub(r"(?m)^[ \t]*multigraph\s+\d", "", text)
     text = re.sub(r"(?m)(?:^|(?<=\s))graph\s*\[", "graph [ multigraph 1 ", text, count=1)
     document = from_networkx(name, nx.parse_gml(text, label=None))
     for record in (*document.nodes, *document.edges):
@@ -68,7 +68,7 @@ def read_pajek(name: str, data: bytes) -> Source:
                     raise ValueError(f"an edge joins {source} and {target}, but the vertices run from 1 to {count}")
                 document.add_edge(source, target, {"weight": weight}, relation, directed)
     for vertex in range(1, count + 1):
-        mode = f"mode {1 + (vertex > first_mode)}" if first_mode else None
+        mode = ("column" if vertex > first_mode else "row") if first_mode else None
         document.add_node(vertex, {"name": labels.get(vertex)}, mode)
     if all(edge["weight"] in (None, 1) for edge in document.edges):
         for edge in document.edges:
@@ -113,11 +113,11 @@ def read_matrix_market(name: str, data: bytes) -> Source:
 
 def _lists(data: bytes) -> Iterator[list[str]]:
     lines = (line for line in data.decode(errors="replace").splitlines() if line.strip() and line[0] not in "#%")
-    return (re.split(r"(?:\s*(?:[,;]|:\s|:$|->)\s*|\s+)+", line.strip()) for line in lines)
+    return filter(None, (re.sub(r"[,;]|:(?!\S)|->", " ", line).split() for line in lines))
 
 
 def read_adjacency_lists(name: str, data: bytes) -> Source:
-    return from_adjacency(name, ((words[0], filter(None, words[1:])) for words in _lists(data)))
+    return from_adjacency(name, ((words[0], words[1:]) for words in _lists(data)))
 
 
 def looks_like_adjacency_lists(head: bytes) -> bool:
