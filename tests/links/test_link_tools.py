@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import product
 
 import networkx as nx
@@ -64,6 +65,21 @@ def test_a_shared_resource_is_evidence_but_no_candidate(assistant):
     )
     assert "shared resource" in assistant.error("predict_links", graph=graph, node="a", target="phone")
     assert "shared resources" in assistant.error("predict_links", graph=graph, relation="uses", by="jaccard")
+
+
+def test_an_undirected_relation_in_a_directed_graph_lists_each_pair_once(assistant):
+    graph = assistant.hold(make_graph(["ab", "bc", "cd"], relations=["kin", "kin", "pays"], directed={"pays"}))
+    reply = assistant.call("predict_links", graph=graph, relation="kin", by="common_neighbors")
+    assert ends(reply) == [("a", "c"), ("b", "d")]
+
+
+def test_a_name_that_fits_another_type_too_is_pointed_out(assistant):
+    types = {"drug": "Compound", "d1": "Disease", "s1": "Side Effect"}
+    graph = make_graph([("drug", "d1"), ("drug", "s1")], types=types, relations=["treats", "causes"])
+    names = pd.Index(["Aspirin", "epilepsy syndrome", "Epilepsy"], dtype="str")
+    graph = assistant.hold(replace(graph, nodes=replace(graph.nodes, names=names)))
+    notes = assistant.call("explain_link", graph=graph, source="aspirin", target="epilepsy")["notes"]
+    assert '"epilepsy" was read as the Side Effect. For "d1" (epilepsy syndrome, Disease), give that id.' in notes
 
 
 def test_a_named_score_ranks_as_networkx_does(assistant):

@@ -21,6 +21,7 @@ from graphclue.workspace import Workspace
 _USUAL_FEATURES = [*catalogue.SCORES, *catalogue.OPERATORS, "degree"]
 _PATHS_SHOWN = 3
 _MOST_COLUMNS = 60
+_MATCHES_READ = 200
 
 
 def explain_link(
@@ -95,9 +96,12 @@ def _other_readings(graph: Graph, text: str, node: int) -> list[str]:
     """Nothing in the call implies a type, so "epilepsy" may have found the side effect where the disease was meant."""
     if len(graph.types) == 1 or text == graph.ids[node]:
         return []
-    fits = (other for match in matches(graph, text) if match.settles for other in match.nodes[:50].tolist())
-    by_type = {
-        graph.type_of(other): other for other in reversed(list(fits)) if graph.type_of(other) != graph.type_of(node)
-    }
-    described = listed((describe_node(graph, other) for other in by_type.values()), 2, last="or")
-    return [f"{quoted(text)} was read as the {graph.type_of(node)}. For {described}, give that id."] if by_type else []
+    fits = dict.fromkeys(other for match in matches(graph, text) if match.settles for other in match.nodes.tolist())
+    others = [
+        describe_node(graph, other)
+        for other in islice(fits, _MATCHES_READ)
+        if graph.type_of(other) != graph.type_of(node)
+        and (graph.name_of(other) or graph.nodes.ids[other]).casefold().startswith(text.casefold())
+    ]
+    advice = f"For {listed(others[:2], last='or')}, give that id."
+    return [f"{quoted(text)} was read as the {graph.type_of(node)}. {advice}"] if others else []

@@ -59,7 +59,9 @@ def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions
     if pairs.size:
         best = int(np.argmax(scores))
         lead = "The best is" if pairs.size > 1 else "The pair is"
-        ends = (" to " if graph.directed else " with ").join(graph.mention(end[best]) for end in pairs)
+        ends = (" to " if any(kind.directed for kind in relations) else " with ").join(
+            graph.mention(end[best]) for end in pairs
+        )
         summary += f" {lead} {ends}, at {number(scores[best])}. {_meaning(space.graph, score)}"
     accuracy, verdict = _accuracy(graph, space, score)
     return Predictions(
@@ -128,15 +130,18 @@ def _as_given(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None)
 def _search(
     graph: Graph, space: PairSpace, relations: Sequence[Relation], request: Request, score: Score | None
 ) -> _Scored:
+    directed = any(relation.directed for relation in relations)
     if (text := request.node if request.target is None else request.target) is None:
         (pairs, notes), where = candidates.for_graph(space, score), "in the graph"
+        if graph.directed and not directed:  # Only some other relation has a direction, so each pair came twice.
+            pairs = pairs.take(pairs.sources < pairs.targets)
     else:
         types = sorted({name for relation in relations for name in (relation.source_type, relation.target_type)})
         _refuse_resource(graph, node := resolve_node(graph, text, types if len(graph.types) > 1 else None))
-        incoming = _is_incoming(space, node, asked=request.target is not None)
+        incoming = directed and _is_incoming(space, node, asked=request.target is not None)
         pairs, notes = candidates.for_node(space, node, incoming, score)
-        where = f"{('to' if incoming else 'from') if graph.directed else 'for'} {describe_node(graph, node)}"
-        if graph.directed and space.side is None and not incoming:
+        where = f"{('to' if incoming else 'from') if directed else 'for'} {describe_node(graph, node)}"
+        if directed and space.side is None and not incoming:
             notes.append("For links that point to the node, give it as target instead.")
     scores = _scores(graph, space, pairs, score)
     # Single precision makes ties of scores that differ only by rounding; ties go by id.
@@ -152,7 +157,7 @@ def _is_incoming(space: PairSpace, node: int, asked: bool) -> bool:
     sends, receives = space.joins[kind].any(), space.joins[:, kind].any()
     if sends == receives and space.side is not None:
         sends, receives = graph.degrees("out")[node] > 0, graph.degrees("in")[node] > 0
-    return graph.directed and (asked if sends == receives else bool(receives))
+    return asked if sends == receives else bool(receives)
 
 
 def _meaning(graph: Graph, score: Score | None) -> str:
