@@ -1,11 +1,10 @@
 """Node features against other libraries.
 
-Each library starts from its own built graph and gets the better of one thread and all cores. graphclue's adjacency arrays are built and its
-loops compiled beforehand, and nothing else is cached. A time is the best of up to three runs. The ratio is to the
-fastest of igraph, NetworKit and rustworkx whose answer agrees with ours to 1e-6 of the largest value (PageRank: 1e-8
-in all). networkx, which most tool servers use, is run on the smallest graph.
- Facebook, wiki-Vote (directed) and GitHub are from SNAP (Leskovec et al.;
-Rozemberczki et al.); the others are synthetic.
+Each library starts from its own built graph and gets the better of one thread and all cores. graphclue's adjacency
+arrays are built and its loops compiled beforehand, and nothing else is cached. A time is the best of up to three runs.
+The ratio is to the fastest of igraph, NetworKit and rustworkx whose answer agrees with ours to 1e-6 of the largest
+value (PageRank: 1e-8 in all). networkx, which most tool servers use, is run on the smallest graph. Facebook, wiki-Vote
+(directed) and GitHub are from SNAP (Leskovec et al.; Rozemberczki et al.); the others are synthetic.
 """
 
 from collections.abc import Callable, Iterator

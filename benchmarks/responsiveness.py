@@ -1,8 +1,9 @@
 """Starting up and answering.
 
 All through a real MCP client over stdio. Launch is from starting the process to having the tool list. The warm calls
-are medians over 100 different traders of Bitcoin OTC (Kumar et al.); the trivial call is one that the server refuses at
-once, for an unknown argument. The first demo has no compiled loops, as after an install; the later one finds them cached.
+are medians over 100 different traders of Bitcoin OTC (Kumar et al.); the trivial call is one that the server refuses
+at once, for an unknown argument. The first demo has no compiled loops, as after an install; the later one finds them
+cached.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Which drugs might treat epilepsy, and through what biology? Load "hetionet" in place of "drugs" for the real graph."""
+"""Which drugs might treat epilepsy, and through what biology? Load "hetionet" for the real graph."""
 
 import graphclue
 

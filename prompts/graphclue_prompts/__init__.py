@@ -18,6 +18,19 @@ def render(name: str, **values: object) -> str:
     return jinja2.Template(text(name), undefined=jinja2.StrictUndefined, trim_blocks=True).render(values)
 
 
+def html(name: str, **values: object) -> str:
+    """The HTML template of that name, with every value escaped."""
+    return _html_templates().get_template(f"{name}.html").render(values)
+
+
+@cache
+def _html_templates() -> Any:
+    import jinja2
+
+    loader = jinja2.PackageLoader(__name__, "")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+
+
 @cache
 def vocabulary(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__name__) / "vocabularies" / f"{name}.toml").read_text(encoding="utf-8"))

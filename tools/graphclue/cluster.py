@@ -3,6 +3,8 @@
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -77,14 +79,10 @@ def _send(client: Any, address: str, shared: Any) -> Any:
 
 
 def _next_result(running: deque[Any], check: Callable[[], None]) -> Any:
-    from distributed import wait
-
     while not running[0].done():
         check()
-        try:
-            wait(running[0], timeout=0.25)
-        except TimeoutError:
-            continue
+        with suppress(TimeoutError, CancelledError):
+            running[0].exception(timeout=0.25)
     if running[0].cancelled():
         raise GraphclueError("The Dask cluster lost the graph with its last worker. Start workers, and call again.")
     return running.popleft().result()

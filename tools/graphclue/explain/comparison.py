@@ -68,14 +68,17 @@ class Peers:
         return Standing(value, int(below) / count, 1 - int(not_above) / count, count, everyone, fraud, rest)
 
 
+def peers(graph: Graph, feature: Feature, node_type: str) -> Peers:
+    def build() -> Peers:
+        span = graph.span(node_type)
+        return Peers(catalogue.values(graph, feature)[span], graph.labels.take(span))
+
+    return graph.cached(("peers", feature.name, node_type), build, labels=True)
+
+
 def standing(graph: Graph, feature: Feature, node: int) -> Standing | None:
     """None if the feature is undefined for the node."""
-    values, node_type = catalogue.values(graph, feature), graph.type_of(node)
-
-    def peers() -> Peers:
-        return Peers(values[graph.span(node_type)], graph.labels.take(graph.span(node_type)))
-
-    return graph.cached(("peers", feature.name, node_type), peers, labels=True).standing(float(values[node]))
+    return peers(graph, feature, graph.type_of(node)).standing(float(catalogue.values(graph, feature)[node]))
 
 
 def _median(values: Floats) -> float | None:

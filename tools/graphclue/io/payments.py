@@ -66,11 +66,12 @@ def generate(transfers: int = 6000, seed: int = 0, rings: bool = True) -> Paymen
     devices, fraudsters = _household_devices(rng, count), np.zeros(count, bool)
     uses, batches = [np.column_stack([np.arange(count), devices])], []
     for ring in planted:
-        began = _START + rng.uniform(5, _DAYS - 40) * DAY
+        began = _START + rng.uniform(5, 60) * DAY
         batches += _ring_transfers(rng, ring, innocent, began)
         found = rng.permutation(ring.members)[: len(ring.members) // 2]
         fraudsters[ring.members], labels.values[found] = True, FRAUD
-        labels.times[found] = np.floor((began + rng.uniform(15, 35, len(found)) * DAY) / DAY) * DAY
+        # Investigators find a ring one member at a time, over months.
+        labels.times[found] = np.floor((began + rng.uniform(15, 120, len(found)) * DAY) / DAY) * DAY
         if rng.random() < 0.7:  # Some careless members log in from the first one's device.
             careless = ring.members[1 : rng.integers(3, 5)]
             uses.append(np.column_stack([careless, np.full(len(careless), devices[ring.members[0]])]))

@@ -58,9 +58,17 @@ def _fields(part: Any) -> dict[str, Any]:
     return found
 
 
+def _is_sentence(value: Any) -> bool:
+    """A part with a `text` field reads as that sentence, with its other fields in brackets after it."""
+    return isinstance(value, BaseModel) and "text" in type(value).model_fields
+
+
 def _is_inline(value: Any) -> bool:
+    if _is_sentence(value):
+        return True
     if isinstance(value, BaseModel | dict):
-        return all(_is_cell(item) for item in _fields(value).values()) and len(_fields(value)) <= 4
+        cells = _fields(value).values()
+        return len(cells) <= 4 and all(_is_cell(cell) and _is_short(cell) for cell in cells)
     if isinstance(value, list | tuple):
         return all(_is_cell(item) and len(str(item)) <= _LONGEST_CELL // 2 for item in value)
     return not (isinstance(value, _Verbatim) and "\n" in value)
@@ -83,8 +91,12 @@ def _inline(value: Any) -> str:
         fence = _fence(value, 1)
         gap = " " if "`" in value else ""
         return f"{fence}{gap}{_INVISIBLE.sub(' ', value)}{gap}{fence}"
+    if isinstance(value, BaseModel) and _is_sentence(value):
+        facts = _fields(value)
+        text = escape(facts.pop("text"))
+        return f"{text} ({_facts(facts)})" if facts else text
     if isinstance(value, BaseModel | dict):
-        return f"({_facts(_fields(value)).replace('; ', ', ')})" if _fields(value) else "none"
+        return f"({_facts(_fields(value))})" if _fields(value) else "none"
     if isinstance(value, list | tuple):
         return ", ".join(map(_inline, value)) or "none"
     if isinstance(value, bool):
@@ -106,7 +118,7 @@ def _block(value: Any) -> str:
     if isinstance(value, BaseModel | dict):
         fields = _fields(value)
         return _facts(fields) if all(map(_is_short, fields.values())) else "\n".join(_bullets(fields))
-    if not isinstance(value[0], BaseModel | dict):
+    if _is_sentence(value[0]) or not isinstance(value[0], BaseModel | dict):
         return "\n".join(_item(_inline(item) if _is_inline(item) else _block(item)) for item in value)
     rows = [_fields(item) for item in value]
     if all(_is_inline(cell) and len(_inline(cell)) <= 2 * _LONGEST_CELL for row in rows for cell in row.values()):

@@ -1,0 +1,13 @@
+"""The case report as an MCP App: an empty page, which the host fills with each draw_evidence result."""
+
+from mcp.server.apps import Apps
+
+from graphclue_prompts import html
+
+URI = "ui://graphclue/case.html"
+
+
+def extension() -> Apps:
+    apps = Apps()
+    apps.add_html_resource(URI, html("case/page", title="Case report", body=""), name="case report")
+    return apps

@@ -1,0 +1,132 @@
+"""One node with its most telling neighbours. The rest are folded, so a hub is as legible as a leaf."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+
+from graphclue.explain.pictures.scene import (
+    Link,
+    Point,
+    Scene,
+    Spot,
+    as_context,
+    key_of,
+    links_among,
+    on_ellipse,
+    rows_text,
+    spots_at,
+)
+from graphclue.features.proximity import route_to_fraud
+from graphclue.graph import Graph
+from graphclue.tables import Integers
+from graphclue.words import clipped, counted, number, percent, plural
+
+_MOST_NEIGHBOURS = 11
+_MOST_FAVOURED = 7
+_MOST_BEYOND = 4
+_MOST_FOLDS = 4
+_MOST_CROSS_LINKS = 24
+_WIDTH, _HEIGHT = 3.3, 2.35
+_FARTHER = 1.45
+
+
+def neighbourhood(graph: Graph, centre: int, cited: Sequence[int]) -> Scene:
+    rows = np.union1d(graph.edges_from(centre), graph.edges_to(centre))
+    far_ends = graph.edges.sources[rows] + graph.edges.targets[rows] - centre
+    rows, far_ends = rows[far_ends != centre], far_ends[far_ends != centre]
+    near = _most_telling(graph, rows, far_ends, cited)
+    beyond = _beyond(graph, centre, near, cited)
+    links = links_among(graph, [centre, *near, *beyond])
+    hidden = ~np.isin(far_ends, near)
+    folds = _folds(graph, centre, rows[hidden], far_ends[hidden])
+
+    ring = _allies_together(near, [pair for pair in links if centre not in pair])
+    points = on_ellipse(len(ring) + len(folds), _WIDTH, _HEIGHT)
+    places: dict[int, Point] = {centre: (0.0, 0.0), **dict(zip(ring, points, strict=False))}
+    for node, through in beyond.items():
+        siblings = [other for other, via in beyond.items() if via == through]
+        x, y = places[through]
+        aside = 0.26 * (siblings.index(node) - (len(siblings) - 1) / 2)
+        places[node] = (_FARTHER * (x - aside * y * _WIDTH / _HEIGHT), _FARTHER * (y + aside * x * _HEIGHT / _WIDTH))
+
+    incriminating = [node for node in beyond if graph.labels.fraud[node]]
+    telling = {centre, *cited, *incriminating, *(beyond[node] for node in incriminating)}
+    spots = spots_at(graph, places, [centre], telling - {centre})
+    spokes = [(a, b) for a, b in links if centre in (a, b) or beyond.get(a) == b or beyond.get(b) == a]
+    shown = [replace(links[pair], evidence=set(pair) <= telling) for pair in spokes]
+    among_near = as_context(link for pair, link in links.items() if set(pair) <= set(near))
+    shown += among_near if len(among_near) <= _MOST_CROSS_LINKS else []
+    for (text, link), at in zip(folds, points[len(ring) :], strict=True):
+        spots.append(Spot(link.source if link.target == key_of(centre) else link.target, at, text))
+        shown.append(link)
+    return Scene(f"Around {graph.mention(centre)}", spots, shown, _caption(graph, centre, bool(folds)))
+
+
+def _caption(graph: Graph, centre: int, folded: bool) -> str:
+    core = graph.without_resources
+    neighbours = (core if centre < core.node_count else graph).neighbours(centre)
+    caption = f"It has {counted(len(neighbours), 'neighbour')}"
+    if graph.labels.fraud_count and len(neighbours):
+        fraud = graph.labels.fraud[neighbours]
+        caption += f", {fraud.sum():,} of them known fraud ({percent(fraud.mean())})"
+    return f"{caption}. The least telling are folded." if folded else f"{caption}."
+
+
+def _most_telling(graph: Graph, rows: Integers, far_ends: Integers, cited: Sequence[int]) -> list[int]:
+    """Cited nodes, known fraudsters and resources that others use come first; then the largest amounts."""
+    neighbours, position = np.unique(far_ends, return_inverse=True)
+    sizes = np.ones(len(rows)) if graph.edges.amounts is None else np.abs(np.nan_to_num(graph.edges.amounts[rows]))
+    shared = (neighbours >= graph.without_resources.node_count) & (graph.degrees()[neighbours] > 1)
+    order = np.lexsort((-graph.degrees()[neighbours], -np.bincount(position, sizes)))
+    priority = (2 * np.isin(neighbours, cited) + 2 * graph.labels.fraud[neighbours] + 3 * shared)[order]
+    # A hub meets some fraudsters by chance; drawing only those would make it look surrounded by them.
+    priority[np.argsort(-priority, kind="stable")[_MOST_FAVOURED:]] = 0
+    order = order[np.argsort(-priority, kind="stable")]
+    # A fold of one would take the place of the node that it hides.
+    return neighbours[order[: _MOST_NEIGHBOURS + (len(order) == _MOST_NEIGHBOURS + 1)]].tolist()
+
+
+def _beyond(graph: Graph, centre: int, near: list[int], cited: Sequence[int]) -> dict[int, int]:
+    """Nodes two steps away that matter, each with the neighbour that leads to it."""
+    found: dict[int, int] = {}
+    core, wanted = graph.without_resources, list(cited)
+    if graph.labels.fraud_count and centre < core.node_count and (route := route_to_fraud(core, centre)):
+        wanted.append(route.nodes[-1])
+    for through in sorted(near, key=lambda node: (node < core.node_count, graph.degrees()[node])):
+        others = np.setdiff1d(graph.neighbours(through), [centre, *graph.neighbours(centre), *found])
+        others = others[np.argsort(~graph.labels.fraud[others], kind="stable")]
+        others = others if through >= core.node_count else others[np.isin(others, wanted) & graph.labels.fraud[others]]
+        found |= dict.fromkeys(others[: min(3, _MOST_BEYOND - len(found))].tolist(), through)
+    return found
+
+
+def _allies_together(near: list[int], cross_links: list[tuple[int, int]]) -> list[int]:
+    among = nx.Graph()
+    among.add_nodes_from(near)
+    among.add_edges_from(pair for pair in cross_links if set(pair) <= set(near))
+    return list(nx.dfs_preorder_nodes(among))
+
+
+def _folds(graph: Graph, centre: int, rows: Integers, far_ends: Integers) -> list[tuple[str, Link]]:
+    """A fold for each type and direction among the undrawn, the smallest of them merged into one."""
+    way = np.where(graph.is_directed(rows), np.where(graph.edges.sources[rows] == centre, 1, 2), 0)
+    groups = graph.nodes.types[far_ends].astype(int) * 3 + way
+    kinds, sizes = np.unique(groups, return_counts=True)
+    kinds = kinds[np.argsort(-sizes, kind="stable")]
+    if len(kinds) > _MOST_FOLDS:
+        kinds, groups = (
+            np.append(kinds[: _MOST_FOLDS - 1], -3),
+            np.where(np.isin(groups, kinds[: _MOST_FOLDS - 1]), groups, -3),
+        )
+    folds = []
+    for index, kind in enumerate(kinds.tolist()):
+        members, key = np.unique(far_ends[groups == kind]), f"fold-{index}"
+        noun = "node" if kind < 0 else clipped(graph.types[kind // 3].name, 20)
+        text = f"{number(len(members))} more {noun if len(members) == 1 else plural(noun)}"
+        if fraud := int(graph.labels.fraud[members].sum()):
+            text += f"\n({fraud:,} known fraud)"
+        ends = (key, key_of(centre)) if kind % 3 == 2 else (key_of(centre), key)
+        folds.append((text, Link(*ends, kind % 3 > 0, rows_text(graph, rows[groups == kind]))))
+    return folds

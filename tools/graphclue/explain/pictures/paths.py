@@ -1,0 +1,71 @@
+"""The paths between two nodes, from left to right."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from graphclue.explain.pictures.scene import Link, Point, Scene, Spot, in_columns, key_of, links_among, spots_at
+from graphclue.graph import Graph
+
+_WIDTH = 8.5
+_LONGEST_DRAWN = 7
+
+Paths = Sequence[Sequence[int]]
+
+
+def between(graph: Graph, source: int, target: int, paths: Paths, caption: str) -> Scene:
+    """The first path is the strongest."""
+    title = f"From {graph.mention(source)} to {graph.mention(target)}"
+    if paths and len(paths[0]) > _LONGEST_DRAWN:
+        return _long_way(graph, list(paths[0]), title)
+    paths, columns = _in_step(source, target, paths)
+    places = _untangled(columns, paths)
+    steps = {frozenset(step) for path in [(source, target), *paths] for step in pairwise(path)}
+    strongest = {frozenset(step) for path in paths[:1] for step in pairwise(path)}
+    links = [
+        replace(link, evidence=frozenset(pair) in strongest)
+        for pair, link in links_among(graph, places).items()
+        if frozenset(pair) in steps
+    ]
+    cited = paths[0][1:-1] if paths else []
+    return Scene(title, spots_at(graph, places, [source, target], cited), links, caption)
+
+
+def _in_step(source: int, target: int, paths: Paths) -> tuple[Paths, list[list[int]]]:
+    """Each node gets one column. A path that needs it in another is left out, since its line would cross the rest."""
+    last = max([2, *(len(path) - 1 for path in paths)])
+    column_of, kept = {source: 0, target: last}, []
+    for path in paths:
+        wanted = {node: position * last // (len(path) - 1) for position, node in enumerate(path)}
+        if all(column_of.get(node, column) == column for node, column in wanted.items()):
+            column_of |= wanted
+            kept.append(path)
+    return kept, [[node for node, column in column_of.items() if column == index] for index in range(last + 1)]
+
+
+def _untangled(columns: list[list[int]], paths: Paths) -> dict[int, Point]:
+    """Each node moves toward the mean height of its neighbours."""
+    around = defaultdict(list)
+    for one, other in (step for path in paths for step in pairwise(path)):
+        around[one].append(other)
+        around[other].append(one)
+    across = _WIDTH / max(len(columns) - 1, 3)
+    for column in columns[1:-1] * 3:
+        places = in_columns(columns, across, 0.95)
+        rows = {node: -np.mean([places[other][1] for other in around[node]]) for node in column}
+        column.sort(key=rows.__getitem__)
+    return in_columns(columns, across, 0.95)
+
+
+def _long_way(graph: Graph, path: list[int], title: str) -> Scene:
+    ends = {node: (1.9 * position, 0.0) for position, node in zip((0, 1, 3, 4), path[:2] + path[-2:], strict=True)}
+    spots = [
+        *spots_at(graph, ends, [path[0], path[-1]], []),
+        Spot("fold-0", (3.8, 0.0), f"{len(path) - 4:,} more nodes"),
+    ]
+    links = [*links_among(graph, path[:2]).values(), *links_among(graph, path[-2:]).values()]
+    links += [Link(key_of(node), "fold-0", directed=False) for node in (path[1], path[-2])]
+    return Scene(title, spots, links, f"The shortest path has {len(path) - 1:,} steps.")

@@ -1,0 +1,94 @@
+"""A case as HTML. Every value goes through the template's escaping, and the page may load nothing."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from graphclue.explain.comparison import peers, standing
+from graphclue.explain.pictures.drawing import picture
+from graphclue.explain.pictures.scene import Spot
+from graphclue.features.definition import Feature
+from graphclue.graph import Graph
+from graphclue.tables import Integers
+from graphclue.tasks.draw_evidence.cases import Case
+from graphclue.words import counted, number
+from graphclue_prompts import html
+
+_MOST_ROWS = 300
+
+
+def whole(title: str, body: str) -> str:
+    return html("case/page", title=title, body=body)
+
+
+def body(name: str, graph: Graph, case: Case) -> str:
+    drawing = picture(graph, case.scene, "svg").decode()
+    return html(
+        "case/body",
+        case=case,
+        drawing=drawing[drawing.index("<svg") :],
+        cards=[_card(graph, case, spot) for spot in case.scene.spots],
+        comparisons=[_comparison(graph, feature, case.scene.nodes[0]) for feature in case.compared],
+        edges=_edges(graph, case.rows, case.scene.nodes),
+        number=number,
+        source=f"{name}: {counted(graph.node_count, 'node')}, {counted(graph.edge_count, 'edge')}"
+        + f", {counted(graph.labels.fraud_count, 'known fraudster')}" * bool(graph.labels.fraud_count),
+        fingerprint=graph.fingerprint,
+        version=version("graphclue"),
+    )
+
+
+def _card(graph: Graph, case: Case, spot: Spot) -> dict[str, Any]:
+    """What a click on the spot shows."""
+    names = {other.key: other.text.partition("\n")[0] for other in case.scene.spots}
+    lines = []
+    for link in case.scene.links:
+        if not link.faint and spot.key in (link.source, link.target):
+            way = "\N{EN DASH}" if not link.directed else "to" if link.source == spot.key else "from"
+            lines.append(
+                f"{link.text or 'Linked'} {way} {names[link.target if link.source == spot.key else link.source]}"
+            )
+    if (node := spot.node) is None:
+        return {
+            "key": spot.key,
+            "title": spot.text,
+            "facts": "Folded to keep the picture legible.",
+            "links": lines,
+            "reasons": [],
+        }
+    facts = [graph.type_of(node), counted(graph.degrees()[node], "link")]
+    facts += [graph.labels.word(node)] if graph.labels.fraud_count else []
+    facts += [f"id {graph.ids[node]}"] if spot.text != graph.ids[node] else []
+    reasons = [reason.text for reason in case.reasons if spot.focus or node in reason.nodes]
+    return {"key": spot.key, "title": spot.text, "facts": ", ".join(facts), "links": lines, "reasons": reasons}
+
+
+def _comparison(graph: Graph, feature: Feature, node: int) -> dict[str, Any]:
+    place, others = standing(graph, feature, node), peers(graph, feature, graph.type_of(node))
+    assert place is not None  # Only features with a value are highlighted.
+    rest = place.typical if place.typical_rest is None else place.typical_rest
+    values = {"own": place.value, "fraud": place.typical_fraud, "rest": rest}
+    marks = {kind: others.standing(value) for kind, value in values.items() if value is not None}
+    return {"feature": feature, "marks": marks}
+
+
+def _edges(graph: Graph, rows: Integers, drawn: list[int]) -> list[dict[str, Any]]:
+    """In date order. If there are too many, those in the picture and then the largest."""
+    edges = graph.edges.take(rows)
+    amounts, times = (
+        np.full(len(rows), np.nan) if column is None else column for column in (edges.amounts, edges.times)
+    )
+    in_picture = np.isin(edges.sources, drawn) & np.isin(edges.targets, drawn)
+    kept = np.lexsort((-np.abs(amounts), ~in_picture))[:_MOST_ROWS]
+    return [
+        {
+            "time": graph.when(times[row]) or "",
+            "ends": [
+                (graph.mention(end), graph.labels.fraud[end], end) for end in (edges.sources[row], edges.targets[row])
+            ],
+            "relation": graph.relations[edges.relations[row]].name,
+            "amount": "" if np.isnan(amounts[row]) else number(amounts[row]),
+        }
+        for row in kept[np.argsort(times[kept], kind="stable")]
+    ]
