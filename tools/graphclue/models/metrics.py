@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest, norm, rankdata
+from scipy.stats import norm, rankdata
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
 from graphclue.tables import Floats, Mask
@@ -63,9 +63,10 @@ def auprc_estimate(truth: Mask, scores: Floats) -> Estimate:
 
 
 def share_estimate(share: float, trials: int) -> Estimate:
-    """Wilson's interval."""
-    interval = binomtest(round(share * trials), trials).proportion_ci(method="wilson")
-    return Estimate(share, min(float(interval.low), share), max(float(interval.high), share))
+    """Wilson's interval, for a share that need not be a whole number of trials."""
+    pull = Z95**2 / trials
+    centre, margin = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return Estimate(share, max((centre - margin) / (1 + pull), 0), min((centre + margin) / (1 + pull), 1))
 
 
 @dataclass(frozen=True)

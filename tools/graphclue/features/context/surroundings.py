@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from graphclue.features import flow
 from graphclue.features.context.averages import Quantity, averages
 from graphclue.features.context.circles import Circle, relation_circles
 from graphclue.features.definition import Family, Feature
@@ -18,6 +19,20 @@ _ALWAYS = [
     Quantity("surroundings.clustering", "clustering", clustering),
     Quantity("surroundings.core_number", "core number", lambda graph: core_numbers(graph) * 1.0, long_tailed=True),
 ]
+
+
+_IN_TIME = {
+    "repeats_in": "count of repeats received",
+    "repeats_out": "count of repeats sent",
+    "time_since_first": "time since first seen",
+}
+
+
+def _of_flow(feature: Feature) -> Quantity:
+    def values(graph: Graph) -> Floats:
+        return graph.cached(("quantity", feature.name), lambda: feature.compute(graph))
+
+    return Quantity(f"surroundings.{feature.name}", _IN_TIME[feature.name], values, long_tailed=True)
 
 
 def _relation_degree(circle: Circle, graph: Graph) -> Floats:
@@ -40,7 +55,10 @@ def _degree_by(circle: Circle) -> Feature:
 
 def _features(graph: Graph) -> list[Feature]:
     core = graph.without_resources
-    return [*map(_degree_by, relation_circles(core)), *(feature for _, feature in averages(core, _ALWAYS))]
+    timed = [
+        _of_flow(one) for one in flow.FAMILIES[0].features if one.name in _IN_TIME and core.edges.times is not None
+    ]
+    return [*map(_degree_by, relation_circles(core)), *(feature for _, feature in averages(core, _ALWAYS + timed))]
 
 
 FAMILY = Family("surroundings", "What the nodes around a node are like, and how it differs from them", fitted=_features)

@@ -159,7 +159,7 @@ def _measure(
         ranking = rank(trial.graph, scope, features)
         listed = ~ranking.cases.labels.fraud
         truth = trial.hidden_fraud[listed]
-        top, candidates = top or _top(int(truth.sum()), len(truth)), len(truth)
+        top, candidates = top or _top(ranking.cases.labels.fraud_count, len(truth)), len(truth)
         truths.append(truth)
         for name, scores in {MODEL: ranking.scores, **baselines(ranking.cases)}.items():
             found[name] = found.get(name, 0) + _found(truth, scores[listed], top)
@@ -188,9 +188,10 @@ def _measure(
     return Backtest(design, cutoff, len(truths), hidden, candidates, top, results, labelled_auroc, calibrated)
 
 
-def _top(hidden: int, candidates: int) -> int:
-    """A round number of cases that an analyst might review, with room for what is hidden."""
-    return max(min(next((size for size in (10, 20, 50) if size >= hidden), 100), candidates // 4), 1)
+def _top(known: int, candidates: int) -> int:
+    """A round number of cases that an analyst who has found so many might review."""
+    size = next((size for size in (10, 20, 50) if size >= 2 * known), 100)
+    return max(min(size, candidates // 5), 1)
 
 
 def _found(truth: Mask, scores: Floats, top: int) -> float:

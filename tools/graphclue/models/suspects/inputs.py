@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from graphclue.errors import GraphclueError
 from graphclue.features import catalogue, transactions
 from graphclue.features.context import attributes
 from graphclue.features.context.fraud_shares import AMONG_LABELLED
@@ -21,6 +22,9 @@ _NEAR_FRAUD = (
     "fraud_resource_share",
     "fraud_triangles",
     "fraud_share",
+    "semi_fraud_triangles",
+    "fraud_paths_2",
+    "fraud_paths_3",
     "fraud_distance",
     "fraud_exposure",
 )
@@ -55,6 +59,8 @@ def select(cases: Cases, names: Sequence[str] | None = None) -> Selection:
     found = [replace(one, used=one.used or one.attribute in asked_for) for one in giveaways(cases, [*offered, *named])]
     dropped = {one.attribute for one in found if not one.used}
     columns = {column.name: column for column in [*offered, *named] if column.attribute not in dropped}
+    if not columns:
+        raise GraphclueError("Those names have no features on this graph. Leave features out for the default set.")
     return Selection(list(columns.values()), found, [name for name in undated if name not in asked_for])
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from graphclue.graph import Graph
-from graphclue.labels import Labels
 from graphclue.models.boosting import Matrix
-from graphclue.models.metrics import auroc_estimate
+from graphclue.models.metrics import auroc
 from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.inputs import Selection, select
@@ -104,7 +103,7 @@ def _distinct(matrix: Matrix) -> list[int]:
 
 def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:
     """Whether there are enough legit labels, on cases that look like the unlabelled, to learn from them alone."""
-    labels: Labels = cases.labels
+    labels = cases.labels
     if not labels.unknown.any():
         return True
     if labels.legit.sum() < max(labels.fraud_count, _FEWEST_OTHERS):
@@ -112,9 +111,7 @@ def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:
     groups = [sampling.thinned(np.flatnonzero(group), 2000) for group in (~labels.unknown, labels.unknown)]
     rows = np.concatenate(groups)
     own = [column for column in columns if column.feature.labels == "none"]
-    for values in np.nan_to_num(cases.matrix(own, rows), nan=-np.inf).T:
-        difference = auroc_estimate(~labels.unknown[rows], values)
-        # Twice the interval, since many columns are tried.
-        if abs(difference.value - 0.5) > max(0.1, difference.high - difference.low):
-            return False
-    return True
+    # Four standard errors of an AUROC under no difference, since many columns are tried.
+    tolerance = max(0.1, 4 * (sum(1 / len(group) for group in groups) / 12) ** 0.5)
+    matrix = np.nan_to_num(cases.matrix(own, rows), nan=-np.inf)
+    return all(abs(auroc(~labels.unknown[rows], values) - 0.5) <= tolerance for values in matrix.T)

@@ -30,8 +30,6 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
             f'and {others.sum():,}. Add labels with label_nodes, or give task="links".'
         )
     selection = select(cases, request.features)
-    if not selection.columns:
-        raise GraphclueError("Those families have no features on this graph. Leave features out for the default set.")
     chosen = np.sort(
         np.concatenate([thinned(np.flatnonzero(side), _MOST_OF_A_CLASS) for side in (labels.fraud, others)])
     )

@@ -1,25 +1,19 @@
-from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
-from scipy.special import expit
 
 from graphclue.errors import GraphclueError
-from graphclue.explain.reasons import Factor, factors
-from graphclue.features import catalogue, transactions
 from graphclue.graph import Graph
 from graphclue.lookup import resolve_node, resolve_type
 from graphclue.models.suspects.backtest import backtest
 from graphclue.models.suspects.cases import Cases, Scope, implied_scope
 from graphclue.models.suspects.ranking import Ranking, rank
 from graphclue.replies.paging import paginate
-from graphclue.replies.report import NodeRef
 from graphclue.tables import Integers
 from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Text, Texts
 from graphclue.tasks.find_suspects import trust
-from graphclue.tasks.find_suspects.report import Reason, Suspect, Suspects
+from graphclue.tasks.find_suspects.report import Suspects
 from graphclue.tasks.find_suspects.rows import Rows
 from graphclue.words import counted, plural, quoted
 from graphclue.workspace import Workspace
