@@ -12,10 +12,12 @@ from markdown_it import MarkdownIt
 from graphclue.atomic import replacing
 from graphclue.disk_cache import DiskCache
 from graphclue.io.saving import write_table
+from graphclue.labels import Labels
 from graphclue.memo import Memo
 from graphclue.replies.report import Code, Part, Report
 from graphclue.words import counted, listed, number, percent
 from graphclue.work import map_chunks, spans
+from tests.graphs import AWKWARD
 
 
 def total(values, span):
@@ -131,3 +133,11 @@ def test_numbers_read_naturally():
         "0 entities",
     )
     assert (listed("a"), listed("abc"), listed("abcd", most=2)) == ("a", "a, b and c", "a, b and 2 more")
+
+
+def test_the_graph_of_counterparties_follows_hidden_edge_labels():
+    graph = AWKWARD["resources"]()
+    flagged = graph.with_labels(graph.labels, Labels(np.ones(graph.edge_count, np.int8)))
+    assert flagged.without_resources.edge_labels.fraud_count == 2
+    hidden = flagged.with_labels(graph.labels, Labels.none(graph.edge_count))
+    assert hidden.without_resources.edge_labels.fraud_count == 0

@@ -92,7 +92,8 @@ class Graph:
             return replace(self.with_nodes(~resources[self.nodes.types]), disk=self.disk)
 
         core = self.cached("without resources", build)
-        return core.with_labels(self.labels.take(slice(core.node_count)))
+        edge_labels = self.edge_labels and self.edge_labels.take(self.edges.targets < core.node_count)
+        return core.with_labels(self.labels.take(slice(core.node_count)), edge_labels)
 
     def _derived(self, **changes: Any) -> Self:
         return replace(self, **changes, disk=None, _by_structure=Memo(), _by_labels=Memo())
@@ -102,9 +103,12 @@ class Graph:
     def cached(self, key: Hashable, build: Callable[[], Value], labels: bool = False, slow: bool = False) -> Value:
         """Build a value once. Say if it reads `labels`, and if it is `slow` enough to keep on disk too."""
         memo = self._by_labels if labels else self._by_structure
-        if not slow or (disk := self.disk) is None:
-            return memo.get(key, build)
-        return memo.get(key, lambda: disk.get((self.fingerprint, labels and self._labels_digest(), key), build))
+        if slow and (disk := self.disk):
+            build = partial(self._from_disk, disk, key, labels, build)
+        return memo.get(key, build, borrowed=(self.nodes, self.edges))
+
+    def _from_disk(self, disk: DiskCache, key: Hashable, labels: bool, build: Callable[[], Value]) -> Value:
+        return disk.get((self.fingerprint, labels and self._labels_digest(), key), build)
 
     @property
     def fingerprint(self) -> str:

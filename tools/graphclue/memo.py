@@ -25,7 +25,8 @@ class Memo:
     def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
         return Memo, ()
 
-    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+    def get(self, key: Hashable, build: Callable[[], Value], borrowed: tuple[object, ...] = ()) -> Value:
+        """`borrowed` objects are alive anyway, so a value is not charged for referring to them."""
         value = self._values.get(key, _MISSING)
         if value is not _MISSING:
             _ledger.touch(self, key)
@@ -37,7 +38,7 @@ class Memo:
             value = self._values.get(key, _MISSING)
             if value is _MISSING:
                 value = self._values[key] = build()
-                _ledger.add(self, key, size_of(value))
+                _ledger.add(self, key, size_of(value, set(map(id, borrowed))))
             return value
         finally:
             self._building.pop(key, None)
@@ -82,10 +83,11 @@ def _values_of(owner: weakref.ref[Memo]) -> dict[Hashable, Any]:
 _ledger = _Ledger()
 
 
-def size_of(value: Any, depth: int = 5) -> int:
+def size_of(value: Any, counted: set[int], depth: int = 6) -> int:
     """Roughly the bytes that a value keeps alive. Memos inside it answer for themselves."""
-    if isinstance(value, Memo) or depth == 0:
+    if isinstance(value, Memo) or id(value) in counted or depth == 0:
         return 0
+    counted.add(id(value))
     if hasattr(value, "nbytes"):
         return int(value.nbytes) + 200
     if hasattr(value, "memory_usage"):
@@ -96,4 +98,4 @@ def size_of(value: Any, depth: int = 5) -> int:
     if not isinstance(parts, list | tuple) or not parts:
         return sys.getsizeof(value)
     sample = parts[:: len(parts) // 200 + 1]
-    return 200 + sum(size_of(part, depth - 1) for part in sample) * len(parts) // len(sample)
+    return 200 + sum(size_of(part, counted, depth - 1) for part in sample) * len(parts) // len(sample)
