@@ -123,8 +123,8 @@ def rings(assistant):
 
 def test_egonets_are_explained_by_their_structures(assistant, rings):
     same, unlike, _ = assistant.call("compare_graphs", graph=rings, nodes=list("aes"), kernel="graphlet")["rows"]
-    assert same["shared"][1] == "a triangle (4 in a, 4 in e; 30% of the similarity)"
-    assert "a chain of three (0 in a, 3 in s)" in unlike["differing"]
+    assert same["shared"][1] == "a triangle (4 in each; 30% of the similarity)"
+    assert "a chain of three (0 in the first, 3 in the second)" in unlike["differing"]
 
 
 def test_one_node_is_compared_with_the_known_fraudsters(assistant, rings):
@@ -175,10 +175,14 @@ def test_a_damaged_collection_gets_an_error_that_names_the_file(assistant, tmp_p
     assert message in assistant.error("compare_graphs", graphs=["set"])
 
 
+def test_a_graph_can_be_compared_with_itself(assistant, rings):
+    (row,) = assistant.call("compare_graphs", graphs=[rings, rings], save_as="kernel.parquet")["rows"]
+    assert (row["first"], row["second"], row["similarity"]) == ("g", "g (2)", 1)
+
+
 def test_calls_that_name_too_little_say_what_to_give(assistant, rings):
     assert "graph and nodes" in assistant.error("compare_graphs", graph=rings)
     assert "two or more" in assistant.error("compare_graphs", graphs=[rings])
-    assert "two or more" in assistant.error("compare_graphs", graph=rings, nodes=["a", "a"])
     assert '"fraud"' in assistant.error("compare_graphs", graph=rings, nodes=["a", "b"], label_by="colour")
 
 
@@ -207,3 +211,9 @@ def test_kernels_agree_with_grakel(tmp_path, kernel):
     if kernel == "random_walk":  # GraKeL matches walks of no steps whatever their labels.
         theirs += KERNELS[kernel].structures(collection, 0).gram() - np.outer(collection.sizes, collection.sizes)
     assert KERNELS[kernel].structures(collection, KERNELS[kernel].depth).gram() == pytest.approx(theirs)
+
+
+def test_large_unlabelled_graphs_are_not_alike_merely_for_having_nodes(assistant):
+    networks = {"sparse": nx.gnm_random_graph(500, 700, seed=0), "dense": nx.gnm_random_graph(500, 7000, seed=0)}
+    names = [assistant.hold(from_networkx(network), name) for name, network in networks.items()]
+    assert assistant.call("compare_graphs", graphs=names)["rows"][0]["similarity"] < 0.05

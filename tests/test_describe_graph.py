@@ -128,7 +128,9 @@ def test_distances_past_the_budget_are_estimates_and_say_so(describe, monkeypatc
     ],
     ids=["hubs", "star", "clique", "bipartite", "ring", "triplets"],
 )
-def test_the_sparse_solver_agrees_with_dense_algebra_even_on_repeated_eigenvalues(monkeypatch, network):
+@pytest.mark.parametrize("band", [0, 1e9], ids=["scaled", "factored"])
+def test_the_sparse_solver_agrees_with_dense_algebra_even_on_repeated_eigenvalues(monkeypatch, network, band):
+    monkeypatch.setattr(spectra, "_MOST_BAND_CELLS", band)
     monkeypatch.setattr(spectra, "_DENSE_NODES", 50)
     largest = network.subgraph(max(nx.connected_components(network), key=len))
     expected = (
@@ -167,13 +169,13 @@ def test_planted_cycles_are_a_motif_and_a_random_graph_has_none(describe):
         nx.add_cycle(network, range(first, first + 3))
     reply = describe(from_networkx(network), features=["motifs"])
     assert "More common than chance: a one-way cycle of three" in reply["findings"][1]
-    assert reply["features"]["motif_triad_030C"][2] > 5
+    assert reply["features"]["motif_triad_030C"]["z"] > 5
 
 
 def test_rewiring_keeps_the_types_at_the_ends_of_an_edge(describe):
     network = nx.bipartite.random_graph(20, 30, 0.2, seed=0)
     graph = from_networkx(network, types={node: "ab"[node < 20] for node in network})
-    assert describe(graph, features=["motifs"])["features"]["motif_triangle"] == [0, 0, None]
+    assert describe(graph, features=["motifs"])["features"]["motif_triangle"] == {"count": 0, "by_chance": 0, "z": None}
 
 
 def test_a_huge_schema_is_cut_to_fit_and_can_be_paged(assistant):

@@ -76,11 +76,13 @@ def test_a_clique_wider_than_a_machine_word():
     }
 
 
-def test_counts_around_a_huge_hub_do_not_overflow():
-    leaves = 2_200_000  # Its cube is past 64 bits.
+@pytest.mark.slow
+@pytest.mark.parametrize(("size", "leaves"), [(4, 2_200_000), (5, 56_000)])
+def test_counts_around_a_huge_hub_do_not_overflow(size, leaves):
     spokes = csr_array((np.ones(leaves), (np.zeros(leaves, int), np.arange(1, leaves + 1))), shape=(leaves + 1,) * 2)
-    hub = count_orbits(spokes + spokes.T, 4)[:, 0]
-    assert hub == pytest.approx([leaves, 0, comb(leaves, 2), 0, 0, 0, 0, comb(leaves, 3), *[0] * 7], rel=1e-14)
+    hub = count_orbits(spokes + spokes.T, size)[:, 0]
+    stars = {number: comb(leaves, others) for others, number in enumerate([0, 2, 7, 23][: size - 1], start=1)}
+    assert {number: count for number, count in enumerate(hub) if count} == pytest.approx(stars, rel=1e-14)
 
 
 def test_five_node_orbits_around_a_huge_hub_are_refused_with_an_alternative(assistant):
@@ -110,7 +112,7 @@ def test_the_evidence_is_a_graphlet_with_the_node_in_that_position():
 def test_an_orbit_is_explained_in_words(assistant, tmp_path):
     graph = assistant.hold(make_graph(["ab", "bc", "ca", "ad"]))
     reply = assistant.call("rank_nodes", graph=graph, by="orbit_9", save_as="orbit.csv")
-    assert "the leaf of a triangle with a leaf (for example with a, b and c)" in reply["summary"]
+    assert "the leaf of a triangle with a leaf, 1 time (for example with a, b and c)" in reply["summary"]
     assert pd.read_csv(tmp_path / "orbit.csv").to_dict("list") == {"id": list("dabc"), "orbit_9": [1, 0, 0, 0]}
 
 

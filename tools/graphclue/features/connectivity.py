@@ -37,9 +37,9 @@ def _join(starts: Indices, targets: Indices) -> Integers:
     for node in range(count):
         parents[node] = parents[parents[node]]
         sizes[parents[node]] += 1
-    for node in np.flatnonzero(parents != sizes.argmax()):
-        for edge in range(starts[node] + 2, starts[node + 1]):
-            _unite(parents, node, targets[edge])
+    for outsider in np.flatnonzero(parents != sizes.argmax()):
+        for edge in range(starts[outsider] + 2, starts[outsider + 1]):
+            _unite(parents, int(outsider), targets[edge])
     labels, found = np.empty(count, np.int32), 0
     for node in range(count):
         labels[node] = found if parents[node] == node else labels[parents[node]]

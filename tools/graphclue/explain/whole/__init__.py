@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-Value = bool | int | float | list[float | None] | None
+Value = bool | int | float | list[float] | dict[str, float | None] | None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def density(graph: Graph) -> Topic:
     pairs = nodes * (nodes - 1) // 2
     values: dict[str, Value] = {"linked_pairs": links, "density": links / pairs}
     text = f"A link joins {counted(links, 'pair')} of nodes: one pair in every {pairs / links:,.1f}."
-    if graph.directed:
+    if graph.directed and graph.edge_is_directed.all():
         reciprocity = 2 * (arcs - links) / arcs
         values |= {"directed_density": arcs / pairs / 2, "reciprocity": reciprocity}
         text += f" Of the links from one node to another, {percent(reciprocity)} are returned."

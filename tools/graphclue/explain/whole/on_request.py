@@ -46,9 +46,13 @@ def spectrum(graph: Graph) -> Topic:
     }
     whole = "the largest component" if components(graph).any() else "the graph"
     # Cheeger's inequality bounds the share of a group's link ends that lead out of it.
-    split = f"some group keeps at least {percent(max(0, 1 - (2 * gap) ** 0.5))} of its links to itself: a bottleneck"
+    split = (
+        f"some group keeps at least {percent(min(1 - (2 * gap) ** 0.5, 0.99))} of its link ends to itself: a bottleneck"
+    )
     if gap > 0.1:
-        split = f"any group with up to half of the links sends at least {percent(min(gap / 2, 1))} of them outside"
+        split = (
+            f"any group with up to half of all link ends sends at least {percent(min(gap / 2, 1))} of its own outside"
+        )
     sentences = [
         f"Walks multiply by {number(radius)} with each step (the spectral radius; the mean degree is "
         f"{number(graph.degrees().mean())}), so a contagion dies out if it passes on at under 1 in {number(radius)}.",
@@ -76,17 +80,23 @@ def motifs(graph: Graph) -> Topic:
     notable = sorted((motif for motif in found if _stands_out(motif)), key=lambda motif: -_ratio(motif))
     common, rare = [motif for motif in notable if _ratio(motif) > 1], [motif for motif in notable if _ratio(motif) < 1]
     text = f"Motifs compare each count with {len(found[0].by_chance)} rewired copies in which every node keeps its "
-    text += "degrees, and are given as count, mean by chance, z-score (null where every copy had the same count). "
+    text += "degrees; z is null where every copy has the same count. "
     text += f"{counted(len(notable), 'shape')} of {len(found)} differ{'s' * (len(notable) == 1)} from chance."
     told = [
         f"{'More' if _ratio(motif) > 1 else 'Less'} common than chance: {motif.shape}, found "
-        f"{counted(motif.observed, 'time')} against {number(round(motif.by_chance.mean(), 1))}."
+        f"{counted(motif.observed, 'time')} against {number(_expected(motif))}."
         for motif in common[:_MOTIFS_TOLD] + rare[-1:]
     ]
     values: dict[str, Value] = {
-        f"motif_{motif.name}": [motif.observed, round(motif.by_chance.mean(), 2), _z_score(motif)] for motif in found
+        f"motif_{motif.name}": {"count": motif.observed, "by_chance": _expected(motif), "z": _z_score(motif)}
+        for motif in found
     }
     return Topic(values, [text, *told])
+
+
+def _expected(motif: Motif) -> float:
+    mean = float(motif.by_chance.mean())
+    return round(mean, 2 if mean < 10 else 0)
 
 
 def _z_score(motif: Motif) -> float | None:

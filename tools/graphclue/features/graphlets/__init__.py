@@ -63,7 +63,7 @@ def _feature(number: int) -> Feature:
         f"How often the node is {orbit.description}",
         f"induced subgraphs with the links {orbit.graphlet.links}, the node being {'abcde'[orbit.nodes[0]]}",
         partial(_column, number=number),
-        f"is, {{value}} {{time}}, {orbit.description}",
+        f"is {orbit.description}, {{value}} {{time}}",
         partial(_example, number=number),
         work=partial(orbit_work, size=size),
         default=False,

@@ -11,7 +11,7 @@ from graphclue.features.graphlets.ordered import Counts, even_spans
 from graphclue.features.kernels.structures import Structures, label_words
 from graphclue.features.whole.distances import spread
 from graphclue.tables import Integers
-from graphclue.words import counted, listed
+from graphclue.words import counted, plural
 from graphclue.work import map_chunks
 
 # For one graph. Beyond it, the search starts from a sample of the nodes.
@@ -47,7 +47,8 @@ def shortest_paths(graphs: Collection) -> Structures:
 
     def describe(column: int, graph: int) -> str:
         hops, *ends = np.unravel_index(keys[column], (cells, kinds, kinds))
-        pair = listed(label_words(graphs, label) for label in sorted(ends)) if kinds > 1 else "two nodes"
+        one, other = (label_words(graphs, label) for label in sorted(ends))
+        pair = f"an ordered pair of {plural(one)}" if one == other else f"{one} and {other}"
         return f"{pair} {counted(hops, 'hop')} apart"
 
     caveat = None

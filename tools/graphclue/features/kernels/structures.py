@@ -58,6 +58,6 @@ class Structures:
 
 
 def label_words(graphs: Collection, label: int) -> str:
-    """A label as a noun. A bare code, as TU files have, needs a word before it."""
+    """A label as a noun. A bare code, as TU files have, needs words around it."""
     name = clipped(graphs.label_names[label], 24)
-    return name if name[:1].isalpha() else f"label {name}"
+    return name if name[:1].isalpha() else f"type-{name} node"

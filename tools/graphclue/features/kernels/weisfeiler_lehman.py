@@ -24,16 +24,18 @@ def subtrees(graphs: Collection, rounds: int) -> Structures:
         refined, distinct = pd.factorize(own[colours[-1]] + matrix @ theirs[colours[-1]])
         colours.append(refined)
         first_columns.append(first_columns[-1] + (count := len(distinct)))
-    columns = np.column_stack(colours) + first_columns[:-1]
+    # With a single label, the first colouring only counts the nodes, which would make all large graphs look alike.
+    skipped = int(rounds > 0 and len(graphs.label_names) == 1)
+    columns = (np.column_stack(colours) + first_columns[:-1])[:, skipped:]
     of_nodes = csr_array(
-        (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * (rounds + 1)),
+        (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * columns.shape[1]),
         shape=(len(columns), first_columns[-1]),
     )
 
     def describe(column: int, graph: int) -> str:
         start = graphs.starts[graph]
         row, depth = np.argwhere(columns[start : graphs.starts[graph + 1]] == column)[0]
-        return _surroundings(graphs, start + row, depth)
+        return _surroundings(graphs, start + row, depth + skipped)
 
     return Structures(graphs.membership @ of_nodes, describe)
 
@@ -43,6 +45,6 @@ def _surroundings(graphs: Collection, node: int, depth: int) -> str:
     if not depth:
         return f"any {text}"
     around = graphs.labels[graphs.adjacency[[node]].indices]
-    kinds = [f"{count:,} {label_words(graphs, label)}" for label, count in Counter(sorted(around)).most_common()]
+    kinds = [counted(count, label_words(graphs, label)) for label, count in Counter(sorted(around)).most_common()]
     text += f" linked to {listed(kinds, 3) if len(graphs.label_names) > 1 and kinds else counted(len(around), 'other')}"
     return text if depth == 1 else f"{text}, with the same surroundings as {graphs.mention(node)} out to {depth} hops"

@@ -144,7 +144,10 @@ def _hops_from(graph: Graph, root: int) -> NDArray[np.int32]:
 
 @compiled
 def spread(starts: Indices, targets: Indices, queue: Indices, distances: NDArray[np.int32], most: int) -> int:
-    """Breadth-first search from `queue[0]` into the nodes at distance -1. Returns how many it queued, up to `most`."""
+    """Breadth-first search from `queue[0]` into the nodes at distance -1. Returns how many it queued, up to `most`.
+
+    The shortest-path kernel's cached loop calls this: after an edit, delete the `__pycache__` beside that too.
+    """
     head, tail = 0, 1
     while head < tail < most:
         node = queue[head]

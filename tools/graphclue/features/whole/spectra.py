@@ -1,11 +1,12 @@
 """Eigenvalues of a graph's matrices: all of them on a small graph, and the few that matter on a large one."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import lobpcg
+from scipy.sparse import csr_array, diags_array, eye_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.linalg import lobpcg, splu
 
 from graphclue.features.connectivity import components
 from graphclue.features.effort import check_effort
@@ -17,7 +18,9 @@ from graphclue.work import checkpoint
 SHOWN = 6
 _DENSE_NODES = 1500
 _STEPS_PER_SOLVE = 1e10
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-9
+_SETTLED = 1e-5  # A residual this small leaves an eigenvalue right to many more digits.
+_MOST_BAND_CELLS = 2e8
 
 
 class Extremes(NamedTuple):
@@ -71,11 +74,24 @@ def _lowest(matrix: csr_array, null_vector: Floats | None) -> Extremes:
         values, vectors = lobpcg(
             product,
             start,
-            M=diags_array(1 / matrix.diagonal()) if known else None,
+            M=_preconditioner(matrix, 1e-9 if known else np.diff(matrix.indptr).max() + 1e-4),
             Y=None if null_vector is None else null_vector[:, None],
             tol=_TOLERANCE,
             maxiter=int(np.clip(_STEPS_PER_SOLVE / (5 * matrix.nnz + 500 * size), 30, 2000)),
             largest=False,
         )
     error = float(np.linalg.norm(matrix @ vectors - vectors * values, axis=0).max())
-    return Extremes(np.round([*known, *np.sort(values)], 8) + 0, error if error > 100 * _TOLERANCE else 0)
+    # The last digits depend on how many threads the linear algebra used.
+    steady = [float(f"{round(value, 11):.8g}") + 0 for value in sorted(values)]
+    return Extremes(np.array(known + steady), error if error > _SETTLED else 0)
+
+
+def _preconditioner(matrix: csr_array, shift: float) -> Any:
+    """`shift` lifts the eigenvalues just above 0. Thin graphs, such as roads, converge slowly but factor cheaply."""
+    size, entries = matrix.shape[0], matrix.tocoo()
+    shifted = matrix + shift * eye_array(size)
+    place = np.argsort(reverse_cuthill_mckee(matrix, symmetric_mode=True))
+    bandwidth = int(np.abs(place[entries.row] - place[entries.col]).max())
+    if bandwidth**2 > 200 * size or bandwidth * size > _MOST_BAND_CELLS:
+        return diags_array(1 / shifted.diagonal())
+    return splu(shifted.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve

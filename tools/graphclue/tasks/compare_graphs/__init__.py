@@ -87,7 +87,7 @@ def compare_graphs(
         if collection.classes:
             row.classes = [clipped(collection.classes[index]) for index in (first, second)]
         if len(rows) < _EXPLAINED:
-            row.shared, row.differing = resemblance(collection, structures, first, second)
+            row.shared, row.differing = resemblance(structures, first, second)
         rows.append(row)
 
     first, second = ranked[0]
@@ -126,9 +126,7 @@ def _gathered(
     else:
         raise GraphclueError("Give either graphs (two or more names, or one TU folder), or graph and nodes.")
     if len(collection.names) < 2:
-        raise GraphclueError(
-            f"Only {quoted(collection.names[0])} is there to compare. Give two or more different ones."
-        )
+        raise GraphclueError(f"Only {quoted(collection.names[0])} is there to compare. Give two or more.")
     return collection
 
 

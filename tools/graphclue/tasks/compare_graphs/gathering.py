@@ -44,14 +44,14 @@ def from_folder(workspace: Workspace, text: str, label_by: str) -> Collection:
 
 
 def from_graphs(workspace: Workspace, names: Sequence[str], label_by: str) -> Collection:
-    graphs = {name: workspace.graph(name).without_resources for name in names}
-    members = [_Member(name, graph, np.arange(graph.node_count), graph.adjacency()) for name, graph in graphs.items()]
+    graphs = [(name, workspace.graph(name).without_resources) for name in names]
+    members = [_Member(name, graph, np.arange(graph.node_count), graph.adjacency()) for name, graph in graphs]
     return _collected(members, label_by)
 
 
 def from_egonets(graph: Graph, texts: Sequence[str], hops: int, label_by: str) -> Collection:
     """A lone node is compared with the known fraudsters of its type, the busiest of them if there are very many."""
-    centres = pd.unique(resolve_nodes(graph, texts))
+    centres = resolve_nodes(graph, texts)
     if len(texts) == 1:
         known = np.flatnonzero(graph.labels.fraud & (graph.nodes.types == graph.nodes.types[centres[0]]))
         known = known[known != centres[0]]
@@ -89,7 +89,10 @@ def _collected(members: Sequence[_Member], label_by: str) -> Collection:
         return members[owner].graph.mention(members[owner].nodes[node - sizes[:owner].sum()])
 
     adjacency = block_diag([member.adjacency for member in members], format="csr")
-    return Collection([member.name for member in members], sizes, adjacency, labels, list(label_names), mention)
+    names = pd.Series([member.name for member in members])
+    # One that is given twice needs two names, to head two columns.
+    names = names.mask(names.duplicated(), names + " (" + (names.groupby(names).cumcount() + 1).astype("str") + ")")
+    return Collection(names.tolist(), sizes, adjacency, labels, list(label_names), mention)
 
 
 def _labels(graph: Graph, nodes: Integers, label_by: str) -> np.ndarray:
