@@ -79,11 +79,11 @@ def _delimiter(name: str, data: bytes, edges: bool) -> str:
         from clevercsv.consistency import ConsistencyDetector
         from clevercsv.dialect import SimpleDialect
 
-        dialects = [SimpleDialect(mark, '"', "") for mark in common]
+        dialects = {mark: SimpleDialect(mark, '"', "") for mark in common}
         text = "\n".join(line[:2000] for line in lines[:40])
-        scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, dialects)
+        scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, list(dialects.values()))
         # A header holds the true delimiter, but no decimal commas.
-        return max(dialects, key=lambda each: (shares[each.delimiter], scores[each].Q or 0)).delimiter
+        return max(common, key=lambda mark: (shares[mark], scores[dialects[mark]].Q or 0))
     split = [line.split() for line in bare]
     if common == ["\t"] and shares["\t"] < 1 and len(set(map(len, split))) == 1:
         return _SPACE  # Tabs on some lines, spaces on others.

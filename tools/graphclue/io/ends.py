@@ -37,7 +37,9 @@ def belongs_to_target(column: str, roles: Roles) -> bool:
 def end_columns(table: Table, roles: Roles, links: Collection[str]) -> tuple[str, str]:
     """`links`, the columns named by link_by, are ends only if nothing else can be."""
     if len(table.columns) < 2:
-        raise GraphclueError(f"{table.name} has one column, and edges need two. Give a list of fraudsters as labels_path.")
+        raise GraphclueError(
+            f"{table.name} has one column, and edges need two. Give a list of fraudsters as labels_path."
+        )
     given = [roles.get("source"), roles.get("target")]
     columns = table.free(roles, links)
     for pairs in (group_of("directed_sides") + group_of("plain_sides"), group_of("weak_sides")):
@@ -69,7 +71,9 @@ def _paired(
     sources, targets = ([column] if column else sided(side) for side, column in enumerate(given))
     crossed = [(source, target) for source in sources[:50] for target in targets[:50] if source != target]
     matched = [(s, t) for s, t in crossed if any(near in words_of(s) and far in words_of(t) for near, far in pairs)]
-    exact = [(source, target) for source, target in matched if (squashed(source), squashed(target)) == ("source", "target")]
+    exact = [
+        (source, target) for source, target in matched if (squashed(source), squashed(target)) == ("source", "target")
+    ]
     found = exact or matched or ([] if pairs == group_of("weak_sides") else crossed)
     if len(found) > 1:
         raise table.unclear("each end of an edge", [c for c in table.columns if c in sources + targets], _ARGUMENTS)
@@ -80,7 +84,7 @@ def _id_like(table: Table, columns: Sequence[str], count: int, links: Sequence[s
     """`count` columns that hold ids, from the surest kind of header to the least sure."""
     sides = ("directed_sides", "plain_sides", "others")
     columns = [c for c in columns if not made_of(c, ("identifier", "reference"), ["event"])] or list(columns)
-    entities = [c for c in columns if made_of(c, ("entity", *sides), ["identifier"])]
+    entities = [c for c in columns if made_of(c, ("entity", *sides), ["identifier"], ["2"])]  # "2" marks a repeat.
     sure = [c for c in entities if squashed(c) != "source"]  # Without a target, it says where the row came from.
     likely = [c for c in columns if c in entities or made_of(c, _TIERS[-1], sides) or "id" in words_of(c)]
     unknown = [] if any(made_of(column, sides[:2], _TIERS[-1]) for column in columns) and count > 1 else columns

@@ -58,7 +58,8 @@ def _neo4j(table: Table) -> Source | None:
     for field in fields:
         if field[3] and field[2].endswith("ID"):
             role = {"ID": "type", "START_ID": "source_type", "END_ID": "target_type"}[field[2]]
-            table, roles[role] = _setting(table, f"{role} space", pa.repeat(field[3], len(table))), f"{role} space"
+            roles.setdefault(role, f"{role} space")
+            table = _setting(table, roles[role], pa.repeat(field[3], len(table)))
     return (
         Source(edges=[_with_roles(table, roles, True)])
         if "source" in roles

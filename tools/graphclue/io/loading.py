@@ -131,15 +131,12 @@ def _request(options: Mapping[str, Any]) -> Request:
         if name not in valid:
             raise unknown("option", name, valid)
     given = {name: value for name, value in options.items() if value is not None}
-    lists = {
-        name: [value] if isinstance(value, str) else list(value)
-        for name, value in given.items()
-        if name in ("fraud", "link_by", "ignore_columns")
-    }
-    lists = {name: [str(item) for item in items] for name, items in lists.items()}
-    texts = {name: str(value) for name, value in given.items() if name in ("as_of", "since", "fraud_value")}
+    for name in given.keys() & {"fraud", "link_by", "ignore_columns"}:
+        given[name] = [given[name]] if isinstance(given[name], str) else [str(item) for item in given[name]]
+    for name in given.keys() & {"as_of", "since", "fraud_value"}:
+        given[name] = str(given[name])
     try:
-        return Request(**(given | lists | texts))
+        return Request(**given)
     except ValidationError as error:
         problem = error.errors()[0]
         raise GraphclueError(f"{problem['loc'][0]} cannot be {problem['input']!r}: {problem['msg']}.") from None

@@ -92,34 +92,50 @@ def contents(path: Path) -> Iterator[tuple[str, bytes]]:
         size = path.stat().st_size
         check_size(path.name, size)
         if path.suffix.lower() == ".zip":
-            yield from _members(path.name, zipfile.ZipFile(file), size)
+            yield from _members(path.name, zipfile.ZipFile(file))
             return
         start = file.read(8)
         file.seek(0)
         for suffix, (magic, decompressor) in _DECOMPRESSORS.items():
             if start.startswith(magic) and (suffix != ".bz2" or start[4:6] in (b"1A", b"\x17r")):
-                yield path.name, _drained(path.name, decompressor(file), size)
+                yield path.name, _drained(path.name, decompressor(file), file.tell)
                 return
         yield path.name, file.read()
 
 
-def _members(name: str, archive: zipfile.ZipFile, size: int) -> Iterator[tuple[str, bytes]]:
-    members = [member for member in archive.infolist() if not member.is_dir()]
+def check_archive(name: str, archive: zipfile.ZipFile, setting: str = "max_file_mb") -> None:
+    """The sizes are only declared, but `read_member` holds each member to its own."""
+    members = archive.infolist()
     if len(members) > MOST_MEMBERS:
         raise GraphclueError(f"{name} holds more than {MOST_MEMBERS:,} files, which is the limit.")
-    check_size(name, sum(member.file_size for member in members), packed=size)
-    for member in sorted(members, key=lambda member: member.filename):
-        if not (inner := PurePath(member.filename).name).startswith("."):
-            yield inner, _drained(name, archive.open(member), size)
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise GraphclueError(f"{name} uses an unusual kind of zip compression. Unpack it, and load the result.")
+    size = 0
+    for member in members:
+        check_size(name, size := size + member.file_size, setting)
+        check_size(name, member.file_size, setting, member.compress_size)
+    check_size(name, size, setting, sum(member.compress_size for member in members))
 
 
-def _drained(name: str, stream: Any, packed: int) -> bytes:
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
+def _members(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
+    check_archive(name, archive)
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.is_dir():
+            yield PurePath(member.filename).name, read_member(archive, member)
+
+
+def _drained(name: str, stream: Any, consumed: Callable[[], int]) -> bytes:
     whole = io.BytesIO()
     with stream:
         while block := stream.read(16 * MEGABYTE):
             checkpoint(f"decompressing {name}")
             whole.write(block)
-            check_size(name, whole.tell(), packed=packed)
+            check_size(name, whole.tell(), packed=consumed())
     return whole.getvalue()
 
 

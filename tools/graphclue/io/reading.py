@@ -63,7 +63,8 @@ def read_files(paths: Sequence[Path], request: Request, holds: Holds, searched: 
                     elif isinstance(part, Table):
                         tables.append(part)
     if holds != "edges":
-        return replace(Source(notes=source.notes), **{holds: _lists(tables, holds, paths[0].name, source)})
+        lists = _lists(tables, holds, paths[0].name, source)
+        return Source(nodes=lists, notes=source.notes) if holds == "nodes" else Source(labels=lists, notes=source.notes)
     if source.relations:
         tables = [hetnets.with_verbs(table, source) if "metaedge" in table.columns else table for table in tables]
     source += _sorted(tables, request, searched, bool(source.edges), skipped)
@@ -145,7 +146,8 @@ def _sorted(tables: Sequence[Table], request: Request, searched: bool, has_edges
         groups["edges"].append(max(others, key=len))
     skipped = skipped + [table.name for table in others if not any(table is each for each in groups["edges"])]
     note = f"Not read, as they do not look like edges, nodes or labels: {listed(skipped, 8)}. Use add_to if they are."
-    return Source(*map(_joined, groups.values()), notes=[note] if skipped else [])
+    edges, nodes, labels = map(_joined, groups.values())
+    return Source(edges, nodes, labels, notes=[note] if skipped else [])
 
 
 def _has_ends(table: Table, request: Request) -> bool:

@@ -25,7 +25,7 @@ def related(
     """Split the edges, whose `relations` are positions in `names`, by the types at their ends and their `ways`."""
     edges, shape = graph.edges, (len(names), len(graph.types), len(graph.types), len(Way))
     keys = edges.relations.astype(np.int64)
-    parts = (graph.nodes.types[edges.sources], graph.nodes.types[edges.targets], ways)
+    parts: list[Integers] = [graph.nodes.types[edges.sources], graph.nodes.types[edges.targets], ways]
     for part, size in zip(parts, shape[1:], strict=True):
         keys *= size
         keys += part

@@ -76,7 +76,12 @@ def _from_numbers(table: Table, name: str) -> tuple[Floats, str]:
     if middle >= _FIRST_UNIX_TIME:
         return values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], middle), "date"
     # Spreadsheets count days from 1900. Under a header such as "time", the same numbers may well be seconds.
-    if low > _SPREADSHEET_EPOCH and high < 60_000 and table.headed and not {"step", "time", "ts"} >= set(words_of(name)):
+    if (
+        low > _SPREADSHEET_EPOCH
+        and high < 60_000
+        and table.headed
+        and not {"step", "time", "ts"} >= set(words_of(name))
+    ):
         return np.round((values - _SPREADSHEET_EPOCH) * DAY), "date"
     return values, "step"
 

@@ -39,21 +39,15 @@ class Files:
 
     def matching(self, pattern: str) -> list[Path]:
         """The file or folder of that name, or else the files that match it as a glob."""
-        for root in self._bases(pattern):
-            if not os.path.exists(self._inside(root, pattern)):
-                found = glob.glob(os.path.expanduser(pattern), root_dir=root, recursive=True)
-                if found:
-                    return [self.readable(str(root / name)) for name in sorted(found)]
-        return [self.readable(pattern)]
+        path = Path(self.anchored(pattern))
+        return [self.readable(str(each)) for each in ([path] if os.path.exists(path) else sorted(_globbed(path)))]
 
     def anchored(self, pattern: str) -> str:
         """The same file, folder or glob as an absolute path. Links stay, so that a retargeted one is noticed."""
         for root in self._bases(pattern):
-            text = os.path.expanduser(pattern)
-            if os.path.exists(self._inside(root, pattern)):
-                return str(root / text)
-            if next(glob.iglob(text, root_dir=root, recursive=True), None):
-                return str(Path(glob.escape(str(root))) / text)
+            path = root / os.path.expanduser(pattern)
+            if os.path.exists(self._inside(root, pattern)) or next(_globbed(path), None):
+                return str(path)
         return str(self.readable(pattern))
 
     def expanded(self, pattern: str) -> list[Path]:
@@ -122,7 +116,10 @@ class Files:
 
     def _bases(self, text: str) -> list[Path]:
         """The roots under which the path stays inside the fence; the first alone if there are none."""
-        return [root for root in self.roots if self.allows(_resolved(root, text))] or self.roots[:1]
+        inside = [root for root in self.roots if self.allows(_resolved(root, text))]
+        # A link that leads out is refused as such, rather than as a file missing from the other roots.
+        leading_out = [root for root in self.roots if root not in inside and os.path.islink(root / text)]
+        return leading_out or inside or self.roots[:1]
 
     def _inside(self, root: Path, text: str) -> Path:
         path = _resolved(root, text)
@@ -148,6 +145,13 @@ class Files:
         status = content.stat()
         key = os.fsencode(f"{path}|{status.st_size}|{status.st_mtime_ns}")
         return self._home / "written" / hashlib.sha256(key).hexdigest()[:40]
+
+
+def _globbed(pattern: Path) -> Iterator[Path]:
+    """The folders that exist are taken literally, since one may have brackets in its name."""
+    folder = next((parent for parent in pattern.parents if os.path.isdir(parent)), pattern.parent)
+    names = glob.iglob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)
+    return (folder / name for name in names)
 
 
 def _resolved(root: Path, text: str) -> Path:

@@ -43,15 +43,17 @@ def anchored(request: Request, files: Files) -> Request:
 
 def part_of(request: Request, files: Files) -> Part:
     """The files that the request stands for now, all of them inside the roots."""
-    paths = [None if text is None or is_built_in(text) else text for text in map(vars(request).get, _PATHS)]
-    found = [[] if text is None else files.expanded(text) for text in paths]
-    if len(found[0]) > 1:
-        found[0] = [path for path in found[0] if path not in (*found[1], *found[2])]
-    elif found[0] and found[0][0].name.endswith(("edges.sif", "edges.sif.gz")):
+    edges, nodes, labels = (
+        [] if text is None or is_built_in(text) else files.expanded(text)
+        for text in (request.path, request.nodes_path, request.labels_path)
+    )
+    if len(edges) > 1:
+        edges = [path for path in edges if path not in (*nodes, *labels)] or edges
+    elif edges and edges[0].name.endswith(("edges.sif", "edges.sif.gz")):
         # A hetnet's edges mean little without the metagraph that spells out their abbreviations.
-        metagraph = found[0][0].with_name(re.sub("edges.sif.*", "metagraph.json", found[0][0].name))
-        found[0] += [metagraph] if metagraph.is_file() and files.allows(metagraph.resolve()) else []
-    return Part(request, *found, is_folder=bool(paths[0] and os.path.isdir(paths[0])))
+        metagraph = edges[0].with_name(re.sub("edges.sif.*", "metagraph.json", edges[0].name))
+        edges += [metagraph] if metagraph.is_file() and files.allows(metagraph.resolve()) else []
+    return Part(request, edges, nodes, labels, is_folder=bool(edges) and os.path.isdir(request.path or ""))
 
 
 def same_source(first: Request, second: Request) -> bool:

@@ -26,7 +26,7 @@ class Verdicts(Record):
 
     def standing(self) -> list[Verdict]:
         """The last word on each node, oldest first."""
-        newest_first = {}
+        newest_first: dict[tuple[str, str], Verdict] = {}
         for verdict in reversed([verdict for call in self.history for verdict in call]):
             newest_first.setdefault((verdict.type, verdict.id), verdict)
         return list(reversed(newest_first.values()))

@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from graphclue.errors import GraphclueError
 from graphclue.io.delimited import read_grid
-from graphclue.io.opening import check_size
+from graphclue.io.opening import check_archive, check_size, read_member
 from graphclue.io.source import Table, column_names, spelled
 
 SHEET = "sheet "  # Starts the name of each table from a workbook that has several.
@@ -44,11 +44,14 @@ def read_workbook(name: str, data: bytes, header: bool | None, named: Sequence[s
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if data.startswith(b"PK"):
-        _check_extent(name, zipfile.ZipFile(io.BytesIO(data)), len(data))
+        _check_extent(name, zipfile.ZipFile(io.BytesIO(data)))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        shown = (sheet for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-        grids = {s.name: book.get_sheet_by_name(s.name).to_python() for s in shown if s.typ == SheetTypeEnum.WorkSheet}
+        grids = {
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        }
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # The reader is written in Rust.
             raise
@@ -59,14 +62,14 @@ def read_workbook(name: str, data: bytes, header: bool | None, named: Sequence[s
     return [read_grid(name if len(grids) == 1 else SHEET + sheet, grid, header, named) for sheet, grid in grids.items()]
 
 
-def _check_extent(name: str, archive: zipfile.ZipFile, size: int) -> None:
+def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
     """One cell in a sheet's far corner would otherwise exhaust the memory."""
-    check_size(name, sum(member.file_size for member in archive.infolist()), "max_document_mb", packed=size)
-    for member in archive.namelist():
-        if member.endswith(".bin") and "sheet" in member and "printer" not in member.lower():
+    check_archive(name, archive, "max_document_mb")
+    for member in archive.infolist():
+        if member.filename.lower().endswith("workbook.bin"):
             raise GraphclueError(f"{name} is a binary workbook. Save it as .xlsx or .csv.")
-        if member.endswith(".xml"):
-            cells = re.findall(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""", archive.read(member))
+        if b"sheetData" in (content := read_member(archive, member)):
+            cells = re.findall(rb"""\sr\s*=\s*["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""", content)
             letters = max((letters.upper() for letters, _ in cells), key=lambda text: (len(text), text), default=b"")
             width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters[:9])))
             height = max((int(row[:18]) for _, row in cells), default=0)

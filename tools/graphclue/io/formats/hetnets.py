@@ -35,8 +35,7 @@ def read_hetnet(name: str, whole: dict[str, Any]) -> Source:
         source, target = edge["source_id"], edge["target_id"]
         if edge.get("direction") == "backward" or (source[0], edge["kind"], target[0]) not in declared:
             source, target = target, source
-        ends = (f"{kind}::{identifier}" for kind, identifier in (source, target))
-        document.add_edge(next(ends), next(ends), {}, edge["kind"])
+        document.add_edge(f"{source[0]}::{source[1]}", f"{target[0]}::{target[1]}", {}, edge["kind"])
     note = f"{name}: the data fields of nodes and edges (sources, licences and scores) were not read."
     return schema + document.source() + Source(notes=[note])
 

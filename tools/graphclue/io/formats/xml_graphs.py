@@ -50,10 +50,10 @@ def _graphml(document: Document, elements: Iterator[Element]) -> Document:
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
     for element in elements:
         if element.tag == "key":
-            drawn = "label" if element.get("yfiles.type") == "nodegraphics" else ""
-            titles[element.get("id")] = title = (
-                drawn if element.get("yfiles.type") else element.get("attr.name") or element.attrib["id"]
-            )
+            title = element.get("attr.name") or element.attrib["id"]
+            if drawing := element.get("yfiles.type"):  # yEd keeps a node's label inside its picture.
+                title = "label" if drawing == "nodegraphics" else ""
+            titles[element.get("id")] = title
             for owner, values in defaults.items():
                 if element.get("for", "all") in (owner, "all") and (default := element.findtext("default")):
                     values[title] = _typed(default, element.get("attr.type"))
@@ -66,7 +66,7 @@ def _graphml(document: Document, elements: Iterator[Element]) -> Document:
         elif element.tag in defaults:
             values = dict(defaults[element.tag])
             for data in element.iterfind("data"):
-                if title := titles.get(data.get("key"), data.get("key")):
+                if title := titles.get(data.get("key"), data.get("key", "")):
                     values[title] = "".join(data.itertext()).strip()
             _add_graphml(document, element, values)
     return document
