@@ -45,3 +45,30 @@ def every_path(graph, metapath, damping=0.4):
     for weight, nodes in paths:
         found[nodes[0], nodes[-1]].append((weight, nodes))
     return dict(found)
+
+
+def pharmacy(seed=0, diseases=24, compounds=96, biology=True, more=(), name=str):
+    """Synthetic: compound i binds the genes of disease i modulo `diseases`, and treats it unless i is under that.
+
+    Without `biology`, the treatments are random. `name` turns each node's plain id into the one to use.
+    """
+    rng = np.random.default_rng(seed)
+    edges = list(more)
+    for disease in range(diseases):
+        edges += [(f"d{disease}", "associates", f"g{gene}") for gene in range(5 * disease, 5 * disease + 5)]
+        edges += [(f"d{disease}", "associates", f"g{gene}") for gene in rng.integers(10 * diseases, size=4)]
+    for compound in range(compounds):
+        own = compound % diseases
+        genes = [*(5 * own + rng.permutation(5)[:3]), *rng.integers(10 * diseases, size=2)]
+        edges += [(f"c{compound}", "binds", f"g{gene}") for gene in genes]
+        if compound >= diseases:
+            edges.append((f"c{compound}", "treats", f"d{own if biology else rng.integers(diseases)}"))
+    return typed_graph([(name(a), relation, name(b)) for a, relation, b in edges])
+
+
+def typed_graph(triples, directed=(), kinds=None):
+    """A node's type follows from its first letter (c, d or g), unless `kinds` gives it."""
+    letters = {"c": "Compound", "d": "Disease", "g": "Gene"}
+    types = {node: (kinds or {}).get(node) or letters[node[0]] for a, _, b in triples for node in (a, b)}
+    edges, relations = [(a, b) for a, _, b in triples], [relation for _, relation, _ in triples]
+    return make_graph(edges, types=types, relations=relations, directed=set(directed))

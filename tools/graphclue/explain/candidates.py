@@ -1,5 +1,6 @@
 """Why a typed model ranks a pair where it does, within an allowance of characters."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -48,7 +49,7 @@ def case_for(graph: Graph, scorer: Scorer, source: int, target: int, gains: Floa
 
     def fitting(*texts: str) -> list[str]:
         nonlocal room
-        needed = sum(len(text) + 4 for text in texts)
+        needed = sum(len(json.dumps(text)) + 2 for text in texts)
         if needed > room:
             return []
         room -= needed

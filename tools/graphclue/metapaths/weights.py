@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphclue.graph import Graph
-from graphclue.memo import Memo
 from graphclue.metapaths.schema import Step
 from graphclue.tables import Integers, Relation
 
@@ -26,14 +25,18 @@ class Weights:
     graph: Graph
     damping: float = DAMPING
     replaced: Mapping[Relation, csr_array] = field(default_factory=dict)
-    _memo: Memo = field(default_factory=Memo)
+    _held: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[type["Weights"], tuple[object, ...]]:
+        return Weights, (self.graph, self.damping, self.replaced)
 
     def cached(self, name: str, steps: Sequence[Step], build: Callable[[], Value]) -> Value:
-        """Whatever involves no replaced relation is shared through the graph."""
-        key: Hashable = (name, self.damping, *steps)
-        if any(step.relation in self.replaced for step in steps):
-            return self._memo.get(key, build)
-        return self.graph.cached(key, build)
+        """Whatever involves no replaced relation outlives this object, under the graph's memory budget."""
+        key = (name, self.damping, *steps)
+        if (value := self._held.get(key)) is None:
+            own = any(step.relation in self.replaced for step in steps)
+            value = self._held[key] = build() if own else self.graph.cached(key, build)
+        return value
 
     def matrix(self, step: Step) -> csr_array:
         def build() -> csr_array:

@@ -14,7 +14,6 @@ from graphclue.metapaths.counting import product_work
 from graphclue.metapaths.schema import Metapath, Step, steps_from
 from graphclue.metapaths.weights import DAMPING, Weights
 from graphclue.tables import Floats, Integers, Mask, Relation
-from graphclue.work import checkpoint
 
 FEWEST = 2 * FOLDS  # Of links, and of pairs without one.
 _MOST_LINKS, _MOST_NON_LINKS, _NON_LINKS_PER_LINK = 4000, 8000, 20
@@ -30,9 +29,19 @@ class Examples:
     targets: Integers
     truth: Mask
 
-    @property
-    def folds(self) -> Integers:
-        return np.arange(len(self.truth)) % FOLDS
+    def folds(self) -> list[Integers]:
+        """Row i is in fold i modulo FOLDS."""
+        return [np.arange(fold, len(self.truth), FOLDS) for fold in range(FOLDS)]
+
+    def folds_by_node(self) -> list[Integers]:
+        """Folds of whole sources, and then of whole targets: what a new drug or an untreated disease looks like."""
+        folds = []
+        for side, nodes in enumerate((self.sources, self.targets)):
+            distinct, places = np.unique(nodes, return_inverse=True)
+            fold_of = default_rng(side).permutation(len(distinct))[places] % FOLDS
+            taken = self.truth | (np.arange(len(nodes)) % 2 == side)
+            folds += [np.flatnonzero(taken & (fold_of == fold)) for fold in range(FOLDS)]
+        return folds
 
     @property
     def enough(self) -> bool:
@@ -97,48 +106,36 @@ def _distinct(step: Step, ends: Integers) -> Integers:
     return ends[np.sort(first)]
 
 
-def degree_steps(weights: Weights, relation: Relation) -> list[Step]:
-    """The steps that leave a source, and then those that leave a target."""
-    return [*steps_from(weights.graph, relation.source_type), *steps_from(weights.graph, relation.target_type)]
-
-
 def degree_columns(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Floats:
-    """A column for each of `degree_steps`, not counting the pair's own edges."""
-    sides = (
-        (relation.source_type, relation.target_type, sources, targets),
-        (relation.target_type, relation.source_type, targets, sources),
-    )
-    return np.column_stack(
-        [
-            pairs.other_edges(weights, step, there, near, far)
-            for here, there, near, far in sides
-            for step in steps_from(weights.graph, here)
-        ]
-    )
+    """The sources' degrees by every step that leaves them, and then the targets'; not counting the pair's own edges."""
+
+    def side(step: Step, nodes: Integers, partners: Integers) -> list[Integers]:
+        leaving = steps_from(weights.graph, step.source_type)
+        return [pairs.other_edges(weights, other, step.target_type, nodes, partners) for other in leaving]
+
+    return np.column_stack(side(Step(relation), sources, targets) + side(Step(relation).reversed(), targets, sources))
 
 
 def out_of_fold(
-    weights: Weights, relation: Relation, metapaths: Sequence[Metapath], examples: Examples
+    weights: Weights, relation: Relation, metapaths: Sequence[Metapath], examples: Examples, folds: Sequence[Integers]
 ) -> tuple[Floats, Floats]:
-    """The examples' DWPCs and degrees, each in the graph without its fold's links.
+    """For each of `folds` in turn, those examples' DWPCs and degrees in the graph without the links among them.
 
     Hiding only a link's own edge would leave its ends one degree below their other pairs', and trees would learn that.
     """
     affected = np.array([metapath.uses(relation) for metapath in metapaths], bool)
-    values = np.empty((len(examples.truth), len(metapaths)), np.float32)
-    degrees = np.empty((len(examples.truth), len(degree_steps(weights, relation))))
-    sources, targets = examples.sources, examples.targets
-    values[:, ~affected] = pairs.leak_free_values(
-        weights, [*compress(metapaths, ~affected)], sources, targets, np.float32
-    )
-    for fold in range(FOLDS):
-        checkpoint("hiding links to learn from", fold, FOLDS)
-        rows = examples.folds == fold
-        masked = _without(weights, relation, sources[rows & examples.truth], targets[rows & examples.truth])
-        found = pairs.leak_free_values(masked, [*compress(metapaths, affected)], sources[rows], targets[rows])
-        values[np.ix_(rows, affected)] = found
-        degrees[rows] = degree_columns(masked, relation, sources[rows], targets[rows])
-    return values, degrees
+    unaffected = [*compress(metapaths, ~affected)]
+    settled = pairs.leak_free_values(weights, unaffected, examples.sources, examples.targets, np.float32)
+    values, degrees = [], []
+    for rows in folds:
+        sources, targets, truth = examples.sources[rows], examples.targets[rows], examples.truth[rows]
+        masked = _without(weights, relation, sources[truth], targets[truth])
+        part = np.empty((len(rows), len(metapaths)), np.float32)
+        part[:, ~affected] = settled[rows]
+        part[:, affected] = pairs.leak_free_values(masked, [*compress(metapaths, affected)], sources, targets)
+        values.append(part)
+        degrees.append(degree_columns(masked, relation, sources, targets))
+    return np.concatenate(values), np.concatenate(degrees)
 
 
 def _without(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Weights:

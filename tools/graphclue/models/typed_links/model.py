@@ -1,4 +1,4 @@
-"""The model of one relation: extremely randomised trees and a ridge regression over DWPCs, their log-odds averaged."""
+"""A relation's model, or a plain sum of metapaths, as a way to score pairs and to say what raised each score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from graphclue.features.folds import FOLDS
 from graphclue.graph import Graph
@@ -18,69 +14,19 @@ from graphclue.metapaths.schema import Metapath, Step
 from graphclue.metapaths.weights import DAMPING, Weights
 from graphclue.models.boosting import Matrix
 from graphclue.models.metrics import auroc
-from graphclue.models.typed_links.examples import affordable_metapaths, degree_columns, draw, out_of_fold
+from graphclue.models.typed_links.examples import Examples, affordable_metapaths, degree_columns, draw, out_of_fold
+from graphclue.models.typed_links.learner import Learner, fit, most_telling
 from graphclue.tables import Floats, Integers, Mask, Relation
-from graphclue.work import checkpoint, map_chunks, spans
+from graphclue.work import map_chunks, spans
 
-_KEPT_METAPATHS = 150
-_TREES, _TREES_TO_VALIDATE = 200, 40
-_PAIRS_AT_ONCE = 250_000
+_TREES, _TREES_TO_VALIDATE = 150, 25
+_PAIRS_AT_ONCE, _PAIRS_PER_CHUNK = 250_000, 20_000
 
 
 class HeldOut(NamedTuple):
     auroc: float
     degree_only_auroc: float
     links: int
-
-
-@dataclass(frozen=True)
-class Learner:
-    kept: Integers  # Of the metapaths that it was offered.
-    scales: Matrix
-    linear: Pipeline
-    trees: ExtraTreesClassifier
-
-    def margins(self, values: Matrix, degrees: Matrix) -> Floats:
-        """`values` holds the kept metapaths only."""
-        matrix = _compressed(values / self.scales, degrees)
-        # The trees may all agree, and log-odds must stay finite.
-        votes = 0.002 + 0.99 * self.trees.predict_proba(matrix)[:, 1]
-        return (logit(votes) + self.linear.decision_function(matrix.astype(float))) / 2
-
-
-def _compressed(values: Matrix, degrees: Matrix) -> Matrix:
-    return np.column_stack([np.arcsinh(values), np.log1p(degrees)]).astype(np.float32)
-
-
-def fit(values: Matrix, degrees: Matrix, truth: Mask, trees: int = _TREES) -> Learner:
-    means = values.mean(axis=0, dtype=float)
-    scales = np.where(means > 0, means, 1).astype(np.float32)
-    kept = _beyond_degrees(np.arcsinh(values / scales), np.log1p(degrees), truth)
-    matrix = _compressed(values[:, kept] / scales[kept], degrees)
-    checkpoint()
-    forest = ExtraTreesClassifier(trees, criterion="entropy", min_samples_leaf=5, random_state=0)
-    # With degrees alone there are few columns, and no need to hold their weights back.
-    linear = _regression(0.01 if len(kept) else 1).fit(matrix.astype(float), truth)
-    return Learner(kept, scales[kept], linear, forest.fit(np.asfortranarray(matrix), truth))
-
-
-def _regression(strength: float) -> Pipeline:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=strength, solver="newton-cholesky"))
-
-
-def _beyond_degrees(values: Matrix, degrees: Matrix, truth: Mask) -> Integers:
-    """The columns that best tell links from the rest once degrees are allowed for, by Rao's score test."""
-    chances = _regression(1).fit(degrees, truth).predict_proba(degrees)[:, 1]
-    spread = np.sqrt(chances * (1 - chances))[:, None]
-    basis, _ = np.linalg.qr(spread * np.column_stack([np.ones(len(truth)), degrees]))
-    residuals = spread * values
-    residuals -= basis @ (basis.T @ residuals)
-    scores = (
-        ((truth - chances) / np.maximum(spread[:, 0], 1e-9)) @ residuals / (np.linalg.norm(residuals, axis=0) + 1e-6)
-    )
-    # Rounded, so that which of two equal columns is kept does not hang on the order of a sum.
-    best = np.argsort(-scores.round(6), kind="stable")[:_KEPT_METAPATHS]
-    return np.sort(best[values[:, best].any(axis=0)])
 
 
 @dataclass(frozen=True)
@@ -118,7 +64,9 @@ class RelationModel:
         order = np.argsort(min(sources, targets, key=lambda side: len(np.unique(side))), kind="stable")
         for span in spans(len(order), _PAIRS_AT_ONCE):
             values, degrees = self._features(graph, sources[order[span]], targets[order[span]])
-            parts = map_chunks(_some_margins, (self.learner, values, degrees), spans(len(values), 20_000), "scoring")
+            parts = map_chunks(
+                _some_margins, (self.learner, values, degrees), spans(len(values), _PAIRS_PER_CHUNK), "scoring"
+            )
             margins[order[span]] = np.concatenate(list(parts))
         return margins
 
@@ -141,7 +89,10 @@ class Summed:
     damping: float = DAMPING
 
     def scores(self, graph: Graph, sources: Integers, targets: Integers) -> Floats:
-        sums = (self.gains(graph, sources[span], targets[span]).sum(axis=1) for span in spans(len(sources), 50_000))
+        sums = (
+            self.gains(graph, sources[span], targets[span]).sum(axis=1)
+            for span in spans(len(sources), _PAIRS_PER_CHUNK)
+        )
         return np.concatenate([np.empty(0), *sums])
 
     def gains(self, graph: Graph, sources: Integers, targets: Integers) -> Floats:
@@ -158,28 +109,54 @@ def trained(graph: Graph, relation: Relation) -> Scorer:
         weights = Weights(graph)
         metapaths = affordable_metapaths(weights, relation)
         examples = draw(weights, relation, metapaths)
-        if not examples.enough:
-            return Summed(metapaths)
-        shared = *out_of_fold(weights, relation, metapaths, examples), examples.truth, examples.folds
-        final, *tests = map_chunks(_learn, shared, [None, *range(FOLDS)], "training")
-        assert isinstance(final, Learner)
-        full, degree_only = np.mean(np.array(tests), axis=0)
-
-        possible = pairs.connected_pair_count(weights, relation.source_type, relation.target_type)
-        offset = logit(weights.matrix(Step(relation)).nnz / possible) - logit(examples.truth.mean())
-        held_out = HeldOut(float(full), float(degree_only), int(examples.truth.sum()))
-        return RelationModel(relation, [metapaths[place] for place in final.kept], final, float(offset), held_out)
+        return _train(weights, relation, metapaths, examples) if examples.enough else Summed(metapaths)
 
     return graph.cached(("relation model", relation), build, slow=True)
 
 
-def _learn(shared: tuple[Matrix, Matrix, Mask, Integers], fold: int | None) -> Learner | list[float]:
-    """The final learner; or, on a fold left out, the AUROC with metapaths and without."""
-    values, degrees, truth, folds = shared
-    if fold is None:
-        return fit(values, degrees, truth)
-    test, aurocs = folds == fold, []
-    for offered in (values, values[:, :0]):
-        learner = fit(offered[~test], degrees[~test], truth[~test], _TREES_TO_VALIDATE)
-        aurocs.append(auroc(truth[test], learner.margins(offered[test][:, learner.kept], degrees[test])))
-    return aurocs
+class _Table(NamedTuple):
+    values: Matrix
+    degrees: Matrix
+    truth: Mask
+    folds: Integers  # Of pairs. An example has the same one however it was hidden.
+    tested: int  # The rows up to here were hidden with their fold of pairs, and the rest with a fold of nodes.
+
+
+def _train(weights: Weights, relation: Relation, metapaths: Sequence[Metapath], examples: Examples) -> RelationModel:
+    """Every step is taken once on all the examples, and once without each fold of pairs to measure the result."""
+    left_out = [None, *range(FOLDS)]
+    rows = np.concatenate(examples.folds())
+    values, degrees = out_of_fold(weights, relation, metapaths, examples, examples.folds())
+    table = _Table(values, degrees, examples.truth[rows], rows % FOLDS, len(rows))
+    chosen = list(map_chunks(_choose, table, left_out, "choosing metapaths"))
+
+    used, by_node = np.unique(np.concatenate(chosen)), examples.folds_by_node()
+    more_values, more_degrees = out_of_fold(weights, relation, [metapaths[place] for place in used], examples, by_node)
+    rows = np.concatenate([rows, *by_node])
+    values, degrees = np.vstack([values[:, used], more_values]), np.vstack([degrees, more_degrees])
+    table = _Table(values, degrees, examples.truth[rows], rows % FOLDS, table.tested)
+    runs = [(fold, np.searchsorted(used, columns)) for fold, columns in zip(left_out, chosen, strict=True)]
+    runs += [(fold, used[:0]) for fold in range(FOLDS)]
+    learners, aurocs = zip(*map_chunks(_learn, table, runs, "training"), strict=True)
+
+    full, degree_only = np.reshape(aurocs[1:], (2, FOLDS)).mean(axis=1).tolist()
+    possible = pairs.connected_pair_count(weights, relation.source_type, relation.target_type)
+    offset = logit(weights.matrix(Step(relation)).nnz / possible) - logit(table.truth.mean())
+    held_out = HeldOut(full, degree_only, int(examples.truth.sum()))
+    return RelationModel(relation, [metapaths[place] for place in chosen[0]], learners[0], float(offset), held_out)
+
+
+def _choose(table: _Table, left_out: int | None) -> Integers:
+    train = table.folds != left_out
+    return most_telling(table.values[train], table.degrees[train], table.truth[train])
+
+
+def _learn(table: _Table, run: tuple[int | None, Integers]) -> tuple[Learner, float | None]:
+    """A learner on these columns, and its AUROC on the fold left out."""
+    left_out, columns = run
+    values, degrees, truth, train = table.values[:, columns], table.degrees, table.truth, table.folds != left_out
+    if left_out is None:
+        return fit(values, degrees, truth, _TREES), None
+    learner = fit(values[train], degrees[train], truth[train], _TREES_TO_VALIDATE)
+    test = np.flatnonzero(~train[: table.tested])
+    return learner, auroc(truth[test], learner.margins(values[test], degrees[test]))

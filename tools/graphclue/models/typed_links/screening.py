@@ -33,7 +33,7 @@ class Screening:
         error = np.sqrt(variance * (1 + 1 / PERMUTATIONS))
         adjusted = false_discovery_control(ndtr((chance - auroc) / np.maximum(error, 1e-9)))
         columns = {"auroc": auroc, "permuted_auroc": chance, "delta_auroc": auroc - chance}
-        return pd.DataFrame(columns | {"adjusted_p_value": adjusted, "kept": adjusted < LEVEL})
+        return pd.DataFrame(columns | {"adjusted_p_value": adjusted, "kept": (adjusted < LEVEL) & (auroc > 0.5)})
 
 
 def screen(graph: Graph, relation: Relation, metapaths: Sequence[Metapath]) -> Screening:

@@ -52,7 +52,7 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
         "Rows are ordered by delta_auroc: auroc less permuted_auroc, which is what the degrees give.",
         _narrowing(weights, relation, examples),
     ]
-    truth = examples.truth[np.argsort(examples.folds, kind="stable")]
+    truth = examples.truth[np.concatenate(examples.folds())]
     return evaluation(workspace, request, truth, scores, table, method, notes)
 
 
@@ -72,12 +72,13 @@ def _models(
     weights: Weights, relation: Relation, metapaths: Sequence[Metapath], examples: Examples, screening: Screening
 ) -> tuple[dict[str, Floats], pd.DataFrame]:
     """Held-out scores by model, and the weight of each metapath used, indexed by its position."""
-    truth, folds = examples.truth, examples.folds
+    rows = np.concatenate(examples.folds())
+    truth, folds = examples.truth[rows], rows % FOLDS
     # Each fold's metapaths are chosen without its links, or the test would flatter the choice.
-    tables = [screening.table(folds[truth] != fold) for fold in range(FOLDS)]
+    tables = [screening.table(np.arange(truth.sum()) % FOLDS != fold) for fold in range(FOLDS)]
     chosen = [table[table.kept].nlargest(_MOST_MODELLED, "delta_auroc").index for table in tables]
     used = np.unique(np.concatenate(chosen))
-    values, degrees = out_of_fold(weights, relation, [metapaths[place] for place in used], examples)
+    values, degrees = out_of_fold(weights, relation, [metapaths[place] for place in used], examples, examples.folds())
     values /= np.maximum(values.mean(axis=0), 1e-30)
 
     def splits(with_metapaths: bool) -> list[Split]:
@@ -103,6 +104,6 @@ def _narrowing(weights: Weights, relation: Relation, examples: Examples) -> str:
     return (
         f"Of {weights.size(ends[0]) * weights.size(ends[1]):,} pairs, {pairs.connected_pair_count(weights, *ends):,} "
         f"have both ends connected, and {linked:,} have a degree prior above 0 (both ends have such links). "
-        f"Narrowing to those would keep {percent(np.mean(prior[examples.truth] > 0))} of hidden links. "
-        "export_features with this relation writes the table, with each pair's prior."
+        f"A missing link is among those only if both its ends have another, as {percent(np.mean(prior[examples.truth] > 0))} "
+        "of the known ones do. export_features with this relation writes the table; min_prior narrows it."
     )

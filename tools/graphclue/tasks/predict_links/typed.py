@@ -1,5 +1,6 @@
 """Likely links of one relation in a typed graph, with the metapaths behind each."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -154,7 +155,7 @@ def _rows(method: Method, shown: pd.DataFrame) -> list[PredictedLink]:
         return rows
     # The first rows get twice the room of the others.
     shares = np.where(np.arange(len(rows)) < _LEADING_ROWS, 2, 1)
-    room = _CHARACTERS - sum(len(str(row.data())) for row in rows[:_ROWS_PLANNED_FOR])
+    room = _CHARACTERS - sum(len(json.dumps(row.data())) for row in rows[:_ROWS_PLANNED_FOR])
     allowances = np.minimum(room * shares // shares[:_ROWS_PLANNED_FOR].sum(), _MOST_PER_ROW)
     sources, targets = (shown[column].to_numpy()[:_EXPLAINED_ROWS] for column in ("row", "column"))
     starts = [graph.span(kind).start for kind in method.ends]

@@ -1,0 +1,58 @@
+"""Candidate treatments on Hetionet.
+
+The model learns from Hetionet v1.0's 755 treatments alone (Himmelstein et al., eLife 2017). It is judged on that
+paper's outside set: 5,594 compound-disease pairs in clinical trials against 202,186 others, known indications left
+out. The per-disease figure is the mean over the diseases that have a trial. "Degrees alone" is the same learner
+without metapaths. The last row compares each metapath's gain over permuted graphs with the paper's.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+
+import graphclue
+from benchmarks.harness import Row, data_folder
+from graphclue.lookup import resolve_relations
+from graphclue.metapaths.weights import Weights
+from graphclue.models.metrics import auroc
+from graphclue.models.typed_links.examples import degree_columns, draw, out_of_fold
+from graphclue.models.typed_links.learner import fit
+
+
+def rows() -> Iterator[Row]:
+    session = graphclue.load(data_folder() / "hetionet")
+    trials = pd.read_csv(data_folder() / "rephetio/trial-labels.tsv.gz", sep="\t").dropna(subset="status_trials")
+    trials = trials.assign(source="Compound::" + trials.compound_id, target="Disease::" + trials.disease_id)
+    predictions = session.predict_links(relation="treats", limit=0)
+    trials = trials.merge(predictions.table, "left", ["source", "target"], validate="one_to_one")
+    trials = trials.assign(truth=trials.status_trials > 0, degrees=_degree_scores(session, trials))
+    diseases = [part for _, part in trials.groupby("target") if part.truth.any()]
+
+    def row(measure: str, ours: float, degrees: float | None = None, published: str = "") -> Row:
+        baseline = "" if degrees is None else f"{degrees:.3f}"
+        return {"Measure": measure, "graphclue": f"{ours:.3f}", "Degrees alone": baseline, "Rephetio": published}
+
+    def aurocs(part: pd.DataFrame) -> list[float]:
+        return [auroc(part.truth.to_numpy(), part[column].to_numpy()) for column in ("score", "degrees")]
+
+    yield row("AUROC, clinical trials", *aurocs(trials), published="0.700")
+    yield row(f"Mean AUROC within each of {len(diseases)} diseases", *np.mean([*map(aurocs, diseases)], axis=0))
+    yield row("AUROC, held-out treatments", predictions.accuracy.auroc, predictions.accuracy.degree_only_auroc)
+
+    ours = session.evaluate_features(relation="treats", limit=0).table.set_index("feature").delta_auroc
+    theirs = pd.read_csv(data_folder() / "rephetio/auroc.tsv", sep="\t")
+    correlation = spearmanr(ours["dwpc:" + theirs.metapath], theirs.delta_auroc).statistic
+    yield row(f"Rank correlation with the published delta AUROC of {len(theirs):,} metapaths", correlation)
+
+
+def _degree_scores(session: graphclue.Session, pairs: pd.DataFrame) -> np.ndarray:
+    graph = session.graph
+    weights, (treats,) = Weights(graph), resolve_relations(graph, "treats")
+    examples = draw(weights, treats, [])
+    folds = examples.folds() + examples.folds_by_node()
+    learner = fit(*out_of_fold(weights, treats, [], examples, folds), examples.truth[np.concatenate(folds)], trees=150)
+    sources = graph.ids.get_indexer(pairs.source) - graph.span("Compound").start
+    targets = graph.ids.get_indexer(pairs.target) - graph.span("Disease").start
+    return learner.margins(np.empty((len(pairs), 0)), degree_columns(weights, treats, sources, targets))

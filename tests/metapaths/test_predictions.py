@@ -1,0 +1,125 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphclue.models.typed_links import examples
+from tests.graphs import make_graph
+from tests.metapaths.typed_graphs import pharmacy, typed_graph
+
+BINDING = "Compound-binds-Gene-associates-Disease"
+PHARMACY = pharmacy(more=[("c1", "palliates", "d0")])  # Shared, so that its model is trained once.
+
+
+@pytest.fixture
+def predict(assistant):
+    name = assistant.hold(PHARMACY)
+    return lambda **arguments: assistant.call("predict_links", graph=name, **{"relation": "treats", **arguments})
+
+
+def test_finds_the_missing_treatment_from_either_end_with_its_biology(predict):
+    for node in ("d0", "c0"):
+        reply = predict(node=node)
+        best = reply["rows"][0]
+        assert (best["source"], best["target"]) == ("c0", "d0")
+        assert any(reason.startswith(f"{BINDING} +") for reason in best["reasons"])
+        assert any(path.startswith("c0 -binds- g") for path in best["paths"])
+        assert f"{BINDING}: Gene g" in best["through"]
+    assert reply["accuracy"]["auroc"] > 0.97 > reply["accuracy"]["degree_only_auroc"]
+    assert "does not show the direction of effect" in reply["notes"][0]
+
+
+def test_known_links_are_marked_and_come_last(predict, tmp_path):
+    predict(node="d0", save_as="d0.csv")
+    table = pd.read_csv(tmp_path / "d0.csv").fillna("")
+    assert dict(zip(table.source[-4:], table.known[-4:], strict=True)) == {
+        "c1": "palliates", "c24": "treats", "c48": "treats", "c72": "treats"
+    }  # fmt: skip
+    assert (table.known[:-4] == "").all()
+    assert table.score[:-4].round(6).is_monotonic_decreasing
+
+
+def test_a_pair_scores_the_same_alone_in_a_file_and_in_a_ranking(predict, tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nc5,d0\nd0,c0\nc24,d0\nc5,d0\n")
+    listed = predict(pairs_path="pairs.csv")["rows"]
+    assert [(row["source"], row["target"]) for row in listed] == [
+        ("c5", "d0"),
+        ("d0", "c0"),
+        ("c24", "d0"),
+        ("c5", "d0"),
+    ]
+    ranked = {row["source"]: row["score"] for row in predict(node="d0", limit=100)["rows"]}
+    assert [row["score"] for row in listed] == pytest.approx([ranked[node] for node in ("c5", "c0", "c24", "c5")])
+    (alone,) = predict(node="d0", target="c5")["rows"]
+    assert (alone["score"], alone["rank"]) == (pytest.approx(ranked["c5"]), list(ranked).index("c5") + 1)
+
+
+def test_without_a_node_the_whole_graph_is_ranked_and_without_a_relation_the_likeliest_is_named(predict):
+    assert all(row["source"][1:] == row["target"][1:] for row in predict()["rows"])
+    assert predict(node="c0", target="d0", relation=None)["rows"][0]["likeliest_relation"] == "treats"
+
+
+def test_ranks_by_one_metapath_when_asked(predict):
+    best = predict(node="d0", by=f"path_count:{BINDING}", relation=None)["rows"][0]
+    assert (best["source"], best["score"]) == ("c0", 3)
+
+
+def test_unclear_or_impossible_requests_say_what_to_give(assistant):
+    name = assistant.hold(PHARMACY)
+    assert '"Compound-treats-Disease"' in assistant.error("predict_links", graph=name, node="d0")
+    assert "Gene" in assistant.error("predict_links", graph=name, node="g1", relation="treats")
+    assert "cannot be joined" in assistant.error("predict_links", graph=name, node="c0", target="g1", relation="treats")
+
+
+def test_random_links_cannot_be_predicted(assistant):
+    name = assistant.hold(pharmacy(compounds=240, biology=False))
+    reply = assistant.call("predict_links", graph=name, node="d0", relation="treats")
+    # A compound has one link at most, so one that has none left is a likely end. The metapaths must add nothing.
+    assert reply["accuracy"]["auroc"] < reply["accuracy"]["degree_only_auroc"] + 0.02
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_links_within_one_type_are_learned_from_a_sample_of_nodes(assistant, monkeypatch, directed):
+    monkeypatch.setattr(examples, "_PRODUCTS", 1)
+    rng = np.random.default_rng(0)
+    triples = [(f"c{node}", "binds", f"g{node // 10}") for node in range(200)]
+    triples += [(f"c{a}", "helps", f"c{b}") for a in range(200) for b in a // 10 * 10 + rng.integers(10, size=2)]
+    name = assistant.hold(typed_graph(triples, directed={"helps"} if directed else ()))
+    reply = assistant.call("predict_links", graph=name, node="c13", relation="helps", limit=3)
+    assert all(10 <= int(row[end][1:]) < 20 for row in reply["rows"] for end in ("source", "target"))
+    assert reply["accuracy"]["held_out_links"] < 150
+    assert reply["page"]["total_rows"] == 199 * (1 + directed)
+
+
+def test_shows_contrary_evidence_and_says_when_there_is_too_little_to_learn_from(assistant):
+    triples = [("c1", "binds", "g1"), ("d1", "associates", "g1"), ("c2", "treats", "d2")]
+    triples += [("d1", "presents", "Seizures"), ("c1", "causes", "Convulsion"), ("c1", "causes", "D1 syndrome")]
+    kinds = {"Seizures": "Symptom", "Convulsion": "Side Effect", "D1 syndrome": "Side Effect"}
+    name = assistant.hold(typed_graph(triples, kinds=kinds))
+    reply = assistant.call("predict_links", graph=name, node="d1", relation="treats")
+    assert reply["rows"][0]["contrary"] == [
+        "c1 -causes- D1 syndrome, the condition itself",
+        "c1 -causes- Convulsion, among the symptoms of d1",
+    ]
+    assert "contrary" not in reply["rows"][1]
+    assert "accuracy is unknown" in reply["summary"]
+
+
+def test_ten_rows_fit_in_a_reply_with_long_names(assistant):
+    name = assistant.hold(pharmacy(name=lambda node: f"{node} {'x' * 90}"))
+    source, target = (f"{node} {'x' * 90}" for node in ("c0", "d0"))
+    for result in (
+        assistant.result("predict_links", graph=name, node=target, relation="treats", limit=10),
+        assistant.result("explain_link", graph=name, source=source, target=target, limit=10),
+    ):
+        assert not result.is_error
+        assert max(len(result.content[0].text), len(json.dumps(result.structured_content))) < 8000
+
+
+def test_a_relation_with_nothing_between_its_ends_still_answers(assistant):
+    graph = make_graph(["ab", "cd"], types=dict(zip("abcd", "WXYZ", strict=True)), relations=["r", "s"])
+    name = assistant.hold(graph)
+    assert assistant.call("predict_links", graph=name, node="a")["rows"][0]["known"] == "r"
+    assert "No metapath" in assistant.call("explain_link", graph=name, source="a", target="c")["summary"]
+    assert "at least 10 links" in assistant.error("evaluate_features", graph=name, relation="r")
