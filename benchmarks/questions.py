@@ -1,22 +1,36 @@
 """Questions in plain words.
 
 How often the built-in planner of `query_metapath` finds the intended metapath and anchors, with no language model.
-The questions in `benchmarks/question_sets` are model-labelled. Most are about Hetionet (Himmelstein et al., 2017) and the
-rest about small synthetic graphs, chiefly of payments.
+The questions, in `benchmarks/question_sets`, are model-labelled. Most are about Hetionet (Himmelstein et al., 2017),
+and the rest about five small synthetic graphs, three of them of payments.
 
-A reply is *right* if it has the intended metapath and anchors, either way round; or, for a question that is ambiguous or
-that the graph cannot answer, if it offers choices or says what is missing. It is *silently wrong* if it runs any other
-query. Otherwise it *asked back*. The targets are at least 90% right and at most 2% silently wrong.
+A reply is *right* if it has the intended metapath and anchors, either way round; or, for a question that is
+ambiguous or that the graph cannot answer, if it offers choices or says what is missing. It is *silently wrong* if
+it runs any other query. Otherwise it *asked back*. The targets are 90% right and at most 2% silently wrong.
+
+The planner has since been corrected on all four sets, so each set's first run is the better guide to new questions:
+
+| Set | Written | Right at first run | Silently wrong at first run |
+| --- | --- | --- | --- |
+| original | Before the planner, which was designed with it in view | 20 of 20 | 0 |
+| development | Before the planner, likewise | 135 of 141 (96%) | 1 |
+| tuning | In four batches, to find the planner's faults | 278 of 323 (86%) | 22 |
+| fresh | After tuning, with two new schemas | 109 of 113 (96%) | 0 |
+
+The model that wrote the planner also wrote all but the original set, so other people's wording may fare worse.
+The results now:
 """
 
 import tomllib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import Row, data_folder
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.labels import Labels
@@ -24,9 +38,28 @@ from graphclue.metapaths.notation import parse
 from graphclue.metapaths.plan import Draft, resolved
 from graphclue.ordering import canonical
 from graphclue.tables import Edges, Nodes, NodeType, Relation
+from graphclue.tasks._definition import task
 from graphclue.tasks.query_metapath.asking import from_question
+from graphclue.words import percent
+from graphclue.workspace import Workspace
 
 SETS = Path(__file__).with_name("question_sets")
+SET_NAMES = ("original", "development", "tuning", "fresh")
+OUTCOMES = ("right", "asked back", "silently wrong")
+
+
+def rows() -> Iterator[Row]:
+    workspace = Workspace()
+    task("load_graph").run(workspace, {"path": str(data_folder() / "hetionet"), "name": "hetionet"})
+    graphs = synthetic_graphs() | {"hetionet": workspace.graph("hetionet")}
+    tallies = {name: tally(graphs, questions(name)) for name in SET_NAMES}
+    for name, counts in (tallies | {"all": sum(tallies.values(), Counter())}).items():
+        shares = {kind.capitalize(): f"{counts[kind]} ({percent(counts[kind] / counts.total())})" for kind in OUTCOMES}
+        yield {"Set": name, "Questions": str(counts.total())} | shares
+
+
+def tally(graphs: Mapping[str, Graph], labelled: pd.DataFrame) -> Counter[str]:
+    return Counter(outcome(graphs[row.graph], row) for row in labelled.itertuples())
 
 
 def synthetic_graphs() -> dict[str, Graph]:

@@ -30,14 +30,15 @@ def edge_table(graph: Graph, rows: slice | Integers, ends: tuple[str, str], **le
     return _table(ids | leading, columns, edges.attributes)
 
 
-def all_nodes(graph: Graph, rows: slice = slice(None)) -> pd.DataFrame:
-    types = pd.Index([kind.name for kind in graph.types], dtype="str")[graph.nodes.types[rows]]
-    return node_table(graph, rows, {"id": graph.ids[rows], "type": types})
+def all_nodes(graph: Graph) -> pd.DataFrame:
+    types = pd.Index([kind.name for kind in graph.types], dtype="str")[graph.nodes.types]
+    return node_table(graph, slice(None), {"id": graph.ids, "type": types})
 
 
-def all_edges(graph: Graph, rows: slice = slice(None)) -> pd.DataFrame:
-    relations = pd.Index([relation.name for relation in graph.relations], dtype="str")[graph.edges.relations[rows]]
-    return edge_table(graph, rows, ("source", "target"), relation=relations)
+def all_edges(graph: Graph) -> pd.DataFrame:
+    relations = pd.Index([relation.name for relation in graph.relations], dtype="str")[graph.edges.relations]
+    ways = pd.Index(["undirected", "directed"], dtype="str")[graph.edge_is_directed.astype(int)]  # As Gephi has it.
+    return edge_table(graph, slice(None), ("source", "target"), relation=relations, type=ways)
 
 
 def _flags(labels: Labels) -> Any:

@@ -54,7 +54,7 @@ def read() -> Source:
     for label, group in nodes.groupby("type"):
         properties = _properties(group["properties"])
         key = _key(properties)
-        ids = group.index if key.name == ELEMENT_ID else properties.pop(key.name).map(str)
+        ids = group.index if key.name == ELEMENT_ID else pd.Index(properties.pop(key.name).map(str))
         nodes.loc[group.index, "id"] = ids
         source.origin |= {f"key of {label}": key.name, f"key type of {label}": "integer" if key.integer else "text"}
         others = ["|".join(sorted(set(labels) - {label})) for labels in group["labels"]]

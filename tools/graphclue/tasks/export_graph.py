@@ -51,9 +51,6 @@ def export_graph(
         with workspace.files.writing(name) as scratch:
             write(scratch)
 
-    notes = []
-    if format in ("graphml", "parquet") and len({relation.directed for relation in network.relations}) > 1:
-        notes.append("The format does not record which relations are undirected; their edges are listed one way.")
     size = f"{counted(network.node_count, 'node')} and {counted(network.edge_count, 'edge')}"
     return GraphExport(
         summary=f"Saved {size} as {_WHAT[format]}.",
@@ -63,7 +60,6 @@ def export_graph(
         command=import_command([path.name for path in paths]) if format == "neo4j" else None,
         node_count=network.node_count,
         edge_count=network.edge_count,
-        notes=notes,
     )
 
 

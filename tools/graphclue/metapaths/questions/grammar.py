@@ -57,7 +57,7 @@ def sentences(graph: Graph, terms: Sequence[Term]) -> Iterator[Sentence]:
     for chosen in islice(product(*senses), _MOST_SENSES):
         misplaced = sum(_is_misplaced(chosen, place) for place, term in enumerate(terms) if term.noun and term.verb)
         clause = _without_idle_verbs([term for term in chosen if term.text != "-"])
-        yield _Parser(graph, _with_stand_ins(clause)).sentence(3 * misplaced)
+        yield _Parser(graph, _with_stand_ins(graph, clause)).sentence(3 * misplaced)
 
 
 def _word(terms: Sequence[Term], place: int) -> str:
@@ -102,13 +102,17 @@ def _without_idle_verbs(terms: list[Term]) -> list[Term]:
     return result
 
 
-def _with_stand_ins(terms: list[Term]) -> list[Term]:
-    """In "drugs similar to those that treat gout", "those" is a noun of the type named last."""
+def _with_stand_ins(graph: Graph, terms: list[Term]) -> list[Term]:
+    """In "drugs similar to those that treat gout", "those" is of the type named last. "Something" is of any."""
     result, last = [], None
     for term, following in pairwise([*terms, Term("", 0)]):
         last = term.noun or last
-        stands_in = term.word in word_class("stand_ins") and (following.verb or following.word in ("that", "which"))
-        result.append(replace(term, noun=NounSense(last.types)) if last and stands_in else term)
+        if last and (following.verb or following.word in ("that", "which", "who")):
+            if term.word in word_class("stand_ins"):
+                term = replace(term, noun=NounSense(last.types))
+            elif term.word in word_class("indefinite") and not term.noun:
+                term = replace(term, noun=NounSense({kind.name for kind in graph.types}))
+        result.append(term)
     return result
 
 

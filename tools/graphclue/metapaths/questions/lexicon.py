@@ -88,6 +88,11 @@ def _build(graph: Graph) -> Lexicon:
                 roles[phrase].types.add(step.target_type)
                 roles[phrase].role[step] = int(step.relation in loose)
 
+    for relation, core in cores.items():  # Whoever directs is a director.
+        for phrase in _inflected((verb.removesuffix("e") + ending,) for verb in core[:1] for ending in ("er", "or")):
+            roles[phrase].types.add(_active(relation).source_type)
+            roles[phrase].role[_active(relation).reversed()] = 0
+
     vague = named(words["vague"]) - named(", ".join(entry["names"] for entry in words["relations"]))
     every = {step: int(step.relation not in vague) for kind in graph.types for step in steps_from(graph, kind.name)}
     for phrase in _stemmed(words["vague"]):

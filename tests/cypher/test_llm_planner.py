@@ -1,0 +1,118 @@
+"""The real openai client, against a loopback server that says what each test tells it to."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+QUESTION = "Which accounts paid a3?"
+SILENCE = object()
+
+
+def plan(relation="pays", backwards=False, target="a3", **fields):
+    steps = [{"relation": relation, "next_type": "Account", "backwards": backwards}]
+    metapath = {"start_type": "Account", "steps": steps, "source": None, "target": target}
+    return {"ambiguous": False, "metapaths": [metapath], "damping": None, "limit": None} | fields
+
+
+def said(content, **fields):
+    content = json.dumps(content) if isinstance(content, dict) else content
+    return 200, json.dumps({"choices": [{"index": 0, "message": {"role": "assistant", "content": content, **fields}}]})
+
+
+@pytest.fixture
+def endpoint(configure):
+    """Append to `replies`; read `requests` and `keys`."""
+    finished = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            server.keys.append(self.headers["Authorization"])
+            if (reply := server.replies.pop(0)) is SILENCE:
+                finished.wait()
+            elif reply:
+                self.send_response(reply[0])
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(reply[1].encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.replies, server.requests, server.keys = [], [], []
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        configure(llm_model="test", llm_base_url=f"http://127.0.0.1:{server.server_port}/v1")
+        yield server
+        finished.set()
+        server.shutdown()
+
+
+def test_a_valid_plan_is_compiled_and_only_the_schema_and_question_are_sent(assistant, bank, endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "meant-for-openai")
+    endpoint.replies.append(said(plan(backwards=True, limit=1)))
+    reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
+    assert (reply["planner"], reply["metapath"], len(reply["rows"])) == ("LLM", "Account<pays-Account", 1)
+    (request,) = endpoint.requests
+    assert request["response_format"]["json_schema"]["schema"]["additionalProperties"] is False
+    assert '"relation": "buys_from"' in request["messages"][0]["content"]
+    assert request["messages"][1] == {"role": "user", "content": QUESTION}
+    assert "Alice" not in json.dumps(request)
+    assert endpoint.keys == ["Bearer none"]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "correction"),
+    [
+        (plan(relation="bribes"), "pays to Account"),
+        (plan(target="a4"), "not in the question"),
+        (plan(target=None), 'names "a3"'),
+        (plan(damping=0.9), "damping"),
+        ("MATCH (n) DETACH DELETE n", "Invalid JSON"),
+    ],
+)
+def test_an_invalid_plan_is_repaired_from_the_error(assistant, bank, endpoint, mistake, correction):
+    endpoint.replies += [said(mistake), said(plan())]
+    reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
+    assert (reply["planner"], reply["target"]) == ("LLM", "a3")
+    assert correction in endpoint.requests[1]["messages"][-1]["content"]
+
+
+def test_an_ambiguous_plan_becomes_choices(assistant, bank, endpoint):
+    endpoint.replies.append(
+        said(plan(ambiguous=True, metapaths=plan()["metapaths"] + plan(backwards=True)["metapaths"]))
+    )
+    reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
+    assert len(reply["choices"]) == 2
+    assert "cypher" not in reply
+
+
+@pytest.mark.parametrize(
+    ("replies", "reason"),
+    [
+        ([SILENCE], "timed out"),
+        ([(429, "{}")], "rate limit"),
+        ([(500, '{"error": {"message": "secret"}}')], "HTTP 500"),
+        ([None], "could not be reached"),
+        ([said(None, refusal="No.")], "refused"),
+        ([said("nonsense")] * 3, "no valid plan in 3 tries"),
+        ([said(plan(metapaths=[]))], "found no metapath"),
+        ([(200, "<html>")], "no chat completion"),
+        ([(200, '{"choices": []}')], "no chat completion"),
+    ],
+)
+def test_a_failure_falls_back_and_the_reply_says_so(assistant, bank, endpoint, configure, replies, reason):
+    configure(llm_timeout_seconds=0.2 if replies == [SILENCE] else 30)
+    endpoint.replies += replies
+    reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
+    assert (reply["planner"], reply["metapath"], reply["target"]) == ("built-in", "Account-pays>Account", "a3")
+    assert reason in reply["notes"][0]
+    assert "secret" not in json.dumps(reply)
+
+
+def test_nothing_is_sent_until_a_model_is_named(assistant, bank, endpoint, configure):
+    configure(llm_model="")
+    assert assistant.call("query_metapath", graph=bank, question=QUESTION)["planner"] == "built-in"
+    assert endpoint.requests == []
