@@ -31,7 +31,7 @@ class GraphclueServer(MCPServer[Any]):
     def __init__(self, roots: Sequence[Path], home: Path | None = None, **sdk_options: Any) -> None:
         instructions = graphclue_prompts.text("instructions")
         super().__init__(
-            "graphclue", instructions=instructions, version=version("graphclue"), log_level="WARNING", **sdk_options
+            "graphclue", instructions=instructions, version=version("graphclue"), log_level=None, **sdk_options
         )
         self._roots, self._home = roots, home
         self._opening = asyncio.Lock()

@@ -32,17 +32,7 @@ FEATURES = [
     *("jaccard", "katz_index", "rooted_pagerank", "distance", "hadamard", "l1:degree", "l2:", "dwpc", "dwpc:CbGaD"),
     *("path_count:", "adjacency", "laplacian", "node_features", "edge_features", "spectrum", "motifs", "diameter"),
 ]
-METAPATHS = [
-    "CbGaD",
-    "CbGbCtD",
-    "CbG, CtD",
-    "C",
-    "node-link-node-link-node",
-    "account-uses-device-uses-account",
-    "CtDtC" * 9,
-]
 COLUMNS = ["source", "target", "sender", "amount", "time", "device", "is_fraud", "label", "id", "type", "1"]
-TYPES = ["node", "account", "device", "Compound", "Disease"]
 TIMES = ["2026-01-01", "2026-02", "3", "-1", "1e99", "9999-12-31", "0001-01-01", "2026-01-01T10:00+02:00"]
 # Keyed by an argument's name, or by its last word.
 MEANINGFUL = {
@@ -50,16 +40,19 @@ MEANINGFUL = {
     "save_as": [*OUTPUTS, *OUTPUTS[:2], "new/out.csv", "out", *PATHS[-8:]],
     "features": FEATURES,
     "by": [*FEATURES, *COLUMNS],
-    "metapath": METAPATHS,
-    "question": ["Which genes does aspirin bind?", "drugs that treat epilepsy", "who pays a", "not not or", *METAPATHS],
-    "relation": ["link", "pays", "uses", "treats", "binds", "CtD"],
     "column": COLUMNS,
     "columns": COLUMNS,
-    "type": TYPES,
     "since": TIMES,
     "until": TIMES,
     "as_of": TIMES,
     "encoding": ["utf-8", "utf-16", "latin-1", "rot13"],
+}
+# Optional by the schema, but without one set of them the tool can only complain.
+NEEDED = {
+    "query_metapath": [["metapath"], ["question"]],
+    "compare_graphs": [["graphs"], ["graph", "nodes"]],
+    "load_graph": [["path"], ["edges"]],
+    "export_features": [["save_as"], ["save_as", "features"]],
 }
 # Never a name that would start a download or reach a database.
 ANY_TEXT = st.text(max_size=12).filter(lambda text: not is_built_in(text)) | st.sampled_from(["", " ", *ODD_NAMES])
@@ -67,64 +60,74 @@ ANY_JSON = st.sampled_from([None, True, -1, 0.5, 10**30, [], [[]], [None], {}, {
 
 
 def mostly(usual, rare):
-    return st.sampled_from([usual] * 11 + [rare]).flatmap(lambda strategy: strategy)
+    return st.sampled_from([usual] * 19 + [rare]).flatmap(lambda strategy: strategy)
 
 
-def values(name, schema, nodes, graphs):
+def words_of(graph):
+    """What a caller who knows this graph might say."""
+    nodes = graph.ids[:: graph.node_count // 12 + 1].tolist() or ["a"]
+    steps = [(kind.source_type, kind.name, kind.target_type) for kind in graph.relations]
+    metapaths = ["-".join([*step, *(step[1::-1] + step[1:]) * repeats]) for step in steps for repeats in (0, 1, 9)]
+    metapaths += ["-".join([*step, *step[1::-1]]) for step in steps]
+    questions = [f"Which {target} does {node} {relation}?" for _, relation, target in steps for node in nodes[:3]]
+    return MEANINGFUL | {
+        "node": nodes,
+        "type": [kind.name for kind in graph.types],
+        "relation": [kind.name for kind in graph.relations],
+        "metapath": metapaths,
+        "question": [*questions, "not not or"],
+    }
+
+
+def values(name, schema, words):
     if "enum" in schema:
         return st.sampled_from(schema["enum"])
     if schema["type"] == "array":
-        inner = values(name, schema["items"], nodes, graphs)
-        return mostly(st.lists(inner, min_size=2, max_size=3), st.lists(inner, max_size=1))
+        inner = values(name, schema["items"], words)
+        return mostly(st.lists(inner, min_size=1, max_size=3), st.just([]))
     if schema["type"] == "string":
-        choices = MEANINGFUL.get(name) or MEANINGFUL.get(name.rpartition("_")[2])
-        usual = st.sampled_from(graphs if name in ("graphs", "add_to", "name") else choices or nodes)
+        usual = st.sampled_from(words.get(name) or words.get(name.rpartition("_")[2]) or words["node"])
         return usual if name.endswith(("path", "save_as", "graphs")) else mostly(usual, ANY_TEXT)
     numbers = {"integer": [1, 2, 0, 3, 500], "number": [0.4, 0, 1, 1e-300], "boolean": [True, False]}[schema["type"]]
     return mostly(st.sampled_from(numbers), st.sampled_from([-1, 10**6, 10**30, 1e308]))
 
 
 @st.composite
-def calls(draw, tool, nodes_by_graph):
+def calls(draw, tool, graphs):
     schema = snapshots.stored()[tool]["inputSchema"]
-    properties, graphs = schema["properties"], list(nodes_by_graph)
-    names = [*(schema.get("required") or list(properties)[:1])]
-    names += draw(st.lists(st.sampled_from(list(properties)), max_size=4, unique=True))
-    graph = draw(st.sampled_from(graphs))
+    names = [*schema.get("required", []), *draw(st.sampled_from(NEEDED.get(tool, [["graph"]])))]
+    names += draw(st.lists(st.sampled_from(list(schema["properties"])), max_size=3, unique=True))
+    graph = draw(st.sampled_from(list(graphs)))
+    words = graphs[graph] | {"graph": [graph]} | dict.fromkeys(["graphs", "add_to", "name"], tuple(graphs))
     return {
-        name: draw(
-            mostly(
-                st.just(graph) if name == "graph" else values(name, properties[name], nodes_by_graph[graph], graphs),
-                ANY_JSON,
-            )
-        )
-        for name in dict.fromkeys(names)
+        name: draw(mostly(values(name, schema["properties"][name], words), ANY_JSON)) for name in dict.fromkeys(names)
     }
 
 
 @pytest.fixture
-def nodes_by_graph(assistant, tmp_path):
+def graphs(assistant, tmp_path):
     for name, content in FILES.items():
         (tmp_path / name).write_text(content)
     ring = [(a, b, 1e300, 1) for a, b in zip(ODD_NAMES, ODD_NAMES[1:] + ODD_NAMES[:1], strict=True)]
-    graphs = {
+    held = {
         "random": random_graph(1, size=30),
+        "payments": SAMPLES["payments"].build("300"),
         "typed": SAMPLES["drugs"].build(None),
         "odd": make_graph(ring, directed=True, fraud=ODD_NAMES[::2]),
         **{name: build() for name, build in AWKWARD.items()},
     }
-    for name, graph in graphs.items():
+    for name, graph in held.items():
         assistant.hold(graph, name)
-    return {name: graph.ids[:: graph.node_count // 12 + 1].tolist() or ["a"] for name, graph in graphs.items()}
+    return {name: words_of(graph) for name, graph in held.items()}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", TASK_NAMES)
-def test_generated_arguments_get_a_valid_reply_or_a_clear_error(assistant, nodes_by_graph, tmp_path, tool):
+def test_generated_arguments_get_a_valid_reply_or_a_clear_error(assistant, graphs, tmp_path, tool):
     answered = []
 
     @settings(max_examples=80, suppress_health_check=list(HealthCheck))
-    @given(calls(tool, nodes_by_graph))
+    @given(calls(tool, graphs))
     def check(arguments):
         result = assistant.result(tool, **arguments)  # The client checks the reply against the output schema.
         text, data = result.content[0].text, json.dumps(result.structured_content, allow_nan=False)

@@ -78,7 +78,7 @@ def tool_user(request):
         assert "n1,n3" not in request["messages"][-1]["content"]
         load = [("load_graph", {"path": path}) for path in ("tasks.jsonl", "links.csv")]
         return [*load, ("rank_nodes", {"graph": "links", "by": "degree"})]
-    return "It has 2 links.\nANSWER: " + re.search(r"\bn\d", request["messages"][-1]["content"])[1]
+    return "It has 2 links.\nANSWER: " + re.search(r"\bn\d", request["messages"][-1]["content"])[0]
 
 
 def saved(tmp_path):
@@ -86,8 +86,9 @@ def saved(tmp_path):
 
 
 def test_a_run_scores_both_conditions_and_hides_the_answers(graphclue, scripted_model, own_tasks, tmp_path):
-    table = graphclue("eval", *own_tasks, *scripted_model(tool_user)).stdout
-    results = saved(tmp_path)
+    run = graphclue("eval", *own_tasks, *scripted_model(tool_user))
+    assert run.exit_code == 0, run.stderr
+    table, results = run.stdout, saved(tmp_path)
     scores = [(result["task"], result["condition"], result["right"]) for result in results]
     assert scores == [
         ("hub", "tools", True),

@@ -80,7 +80,8 @@ def test_twenty_clients_get_the_serial_answers_and_memory_levels_off(http_proces
     assert (set(outcomes), outcomes.total()) == ({"equal", "cancelled"}, 2000)
     assert megabytes[-1] - megabytes[-2] < 0.05 * megabytes[-2]
     assert any(server.cpu_percent(interval=0.5) < 5 for _ in range(60)), "Cancelled work is still running"
-    assert not http_process.log
+    # The SDK logs a client that hangs up in mid-request; only our own tracebacks count.
+    assert "graphclue_server" not in "".join(http_process.log)
 
 
 def test_it_serves_from_an_install_folder_where_nothing_can_be_cached(tmp_path):
