@@ -37,7 +37,7 @@ def rows() -> Iterator[Row]:
     if not os.environ.get("GRAPHROLE_PYTHON"):
         raise SystemExit("Set GRAPHROLE_PYTHON to a Python that has graphrole and numpy<2.")
     for name in ("USAir", "Celegans", "Yeast"):
-        yield _row(name, nx.read_edgelist(data_folder() / "link_prediction" / f"{name}.txt"))
+        yield _row(name, nx.read_edgelist(data_folder() / "link_prediction" / f"{name}.txt", data=False))
     yield _row("Power law", nx.relabel_nodes(nx.powerlaw_cluster_graph(3000, 5, 0.3, seed=0), str))
 
 

@@ -15,6 +15,7 @@ from benchmarks.harness import Row
 from benchmarks.planted import BACKGROUNDS, is_among, plant
 from graphclue.api import Session
 from graphclue.io.payments import generate
+from graphclue.words import percent
 
 SEEDS = (11, 12, 13)
 SETTINGS = {"everything": [], "no labels": ["labels"], "no labels or amounts": ["labels", "amount"]}
@@ -56,7 +57,7 @@ def _row(graph: str, setting: str, trials: list[Trial]) -> Row:
     return {
         "Background": graph,
         "Given": setting,
-        "Recovered": f"{recovered.total()} of {planted.total()} ({recovered.total() / planted.total():.0%})",
+        "Recovered": f"{recovered.total()} of {planted.total()} ({percent(recovered.total() / planted.total())})",
         "Cycles": f"{recovered['cycle']} of {planted['cycle']}",
         "Rows per graph without rings": f"{spurious / len(trials):.1f}",
     }

@@ -98,7 +98,7 @@ def _facts(whole: Graph, ring: Ring) -> dict[str, Any]:
         "kind": ring.kind,
         "size": len(ring.members),
         "known_fraud": int(whole.labels.fraud[ring.members].sum()) if whole.labels.fraud_count else None,
-        "chance": float(f"{math.exp(max(ring.log_chance, -700)):.2g}"),
+        "chance": float(f"{max(math.exp(ring.log_chance), 1e-99):.2g}"),
         "edge_count": len(ring.edges),
         "amount": None if np.isnan(sums).all() else float(np.nansum(sums)),
         "first": graph.when(np.fmin.reduce(when, initial=np.nan)),
@@ -131,14 +131,16 @@ def _row(whole: Graph, ring: Ring, most: int, detailed: bool) -> FoundRing:
 def _summary(graph: Graph, centre: int | None, kind: Kind | None, found: list[Ring]) -> str:
     where = "" if centre is None else f" around {graph.mention(centre)}"
     if not found:
-        return f"No {_NOUNS[kind] if kind else 'ring'}{where} stands out from what chance would make."
+        advice = "Give a node to search around it with a lower bar." if centre is None else "Try explain_node."
+        return f"No {_NOUNS[kind] if kind else 'ring'}{where} stands out from what chance would make. {advice}"
     tally = Counter(ring.kind for ring in found).most_common()
     kinds = (counted(count, _NOUNS[name]) for name, count in tally)
-    summary = f"Found {listed(kinds, len(_NOUNS))}{where}, the least likely first."
+    summary = f"Found {listed(kinds, len(_NOUNS))}{where}."
     if graph.labels.fraud_count:
-        summary += (
-            f" Known fraudsters are in {sum(graph.labels.fraud[ring.members].any() for ring in found):,} of them."
-        )
+        holding = sum(graph.labels.fraud[ring.members].any() for ring in found)
+        summary += f" Known fraudsters are in {holding:,} of them; rings with more than their share come first."
+    else:
+        summary += " The least likely come first."
     return (
         f"{summary} Chance estimates how many groups this striking the whole graph would hold by accident; those "
         f"under {number(rings.threshold(graph, centre))} are listed. A ring is a lead, not proof: honest groups make "

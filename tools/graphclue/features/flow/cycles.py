@@ -9,8 +9,8 @@ from scipy.special import gammaln
 from graphclue.compiled import compiled
 from graphclue.features.connectivity import strong_components
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import amount_scale, amounts, ledger, time_scale, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, trail
+from graphclue.features.flow.ledger import amount_scale, amounts, ledger, times, transfer
+from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, time_share, trail
 from graphclue.features.flow.timing import LEAST_PASSED, MOST_PASSED
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
@@ -70,7 +70,7 @@ def _log_chance(search: _Search, rows: Integers, used: Mask) -> Floats:
     expected = (search.traffic[graph.edges.sources[rows]] * used).sum(axis=1) - np.log(lengths)
     when, sums = times(graph)[rows], amounts(graph)[rows]
     in_order = np.log(lengths) - gammaln(1 + (np.diff(when) > 0).sum(axis=1))
-    quick = in_order + (lengths - 1) * np.log(time_scale(graph).share(when.min(axis=1), when.max(axis=1)))
+    quick = in_order + (lengths - 1) * np.log(time_share(graph, when.min(axis=1), when.max(axis=1)))
     even = bunching(lengths, amount_scale(graph).share(sums.min(axis=1), sums.max(axis=1)))
     return expected + search.log_proneness + both(np.minimum(quick, 0), even)
 

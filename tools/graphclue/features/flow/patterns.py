@@ -12,6 +12,7 @@ from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
 _PATHS_FOLLOWED = 1e7
+_FEWEST_LIVES, _MOST_LIVES = 100, 10_000
 _ORDINARY = 0.8  # The share of nodes that set the norm, so that rings do not.
 
 
@@ -85,6 +86,22 @@ def cliquishness(graph: Graph) -> float:
     ratios = np.sort(triangle_counts(graph)[wedged] / np.maximum(expected, 1e-12))
     ordinary = ratios[: int(_ORDINARY * len(ratios))]
     return max(float(ordinary.mean()), 1) if len(ordinary) else 1
+
+
+def time_share(graph: Graph, first: Floats, last: Floats) -> Floats:
+    """How much of an ordinary node's active life a period covers. Where lives are short, closeness means less."""
+
+    def usual_life() -> float:
+        book = ledger(graph, "out")
+        busy = np.flatnonzero(book.counts >= 4)
+        if len(busy) < _FEWEST_LIVES:
+            return 1
+        busy = busy[:: len(busy) // _MOST_LIVES + 1]
+        born, gone = (times(graph)[book.rows[entries]] for entries in (book.starts[busy], book.starts[busy + 1] - 1))
+        steady = (book.counts[busy] - 1) / (book.counts[busy] + 1)  # What so many random moments span.
+        return min(float(np.median(time_scale(graph).share(born, gone) / steady)), 1)
+
+    return np.minimum(time_scale(graph).share(first, last) / graph.cached("usual life", usual_life), 1)
 
 
 def bunching(count: Integers, share: Floats) -> Floats:

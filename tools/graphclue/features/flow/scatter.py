@@ -7,8 +7,8 @@ from scipy.special import gammainc, gammaln
 
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import amount_scale, amounts, ledger, time_scale, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, trail
+from graphclue.features.flow.ledger import amount_scale, amounts, ledger, times, transfer
+from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, time_share, trail
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import counted
@@ -68,7 +68,7 @@ def _log_poisson_tail(count: Integers, expected: Floats) -> Floats:
 def _tight(graph: Graph, legs: Integers, widths: Integers) -> Floats:
     """The log of the chance that all legs fall so close together, and that each passes on so nearly what it got."""
     starts, when, sums = np.cumsum(widths) - widths, times(graph)[legs], amounts(graph)[legs]
-    period = time_scale(graph).share(np.minimum.reduceat(when[:, 0], starts), np.maximum.reduceat(when[:, 1], starts))
+    period = time_share(graph, np.minimum.reduceat(when[:, 0], starts), np.maximum.reduceat(when[:, 1], starts))
     mismatch = np.maximum.reduceat(amount_scale(graph).share(sums.min(axis=1), sums.max(axis=1)), starts)
     return both(bunching(widths, period), widths * np.log(mismatch * (2 - mismatch)))
 

@@ -26,10 +26,11 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 MOST_EXAMINED = 30_000  # Of each kind.
 _BENEFIT_OF_DOUBT = 15  # Labels and timing may yet lower a candidate's log chance by about this much.
 _SAME_GROUP = 0.7
+_ENRICHED = -1.5  # What a share of fraudsters adds to the log chance if one group in twenty has it.
 
 
 class Rings(NamedTuple):
-    found: list[Ring]  # The least likely first.
+    found: list[Ring]  # Those rich in known fraud first, and the least likely first among equals.
     cut_short: bool
 
 
@@ -52,7 +53,8 @@ def rings(graph: Graph, node: int | None = None, kinds: Collection[Kind] = KINDS
             log_chance = ring.log_chance + enrichment(ring.members)
             if log_chance < limit and (node is None or node in ring.members or node in ring.resources):
                 found.append(replace(ring, log_chance=log_chance))
-    return Rings(_distinct(found), cut_short)
+    found = sorted(_distinct(found), key=lambda ring: (enrichment(ring.members) > _ENRICHED, ring.log_chance))
+    return Rings(found, cut_short)
 
 
 def _candidates(whole: Graph, node: int | None, kinds: Collection[Kind]) -> Iterator[Candidates]:
@@ -110,9 +112,8 @@ def _enrichment(graph: Graph, rates: list[float], members: Integers) -> float:
 
 def _distinct(found: list[Ring]) -> list[Ring]:
     """Each group once. A dense group is full of cycles, and a scatter-gather is two fans."""
-    found.sort(key=lambda ring: ring.log_chance)
     kept, holders = list[Ring](), defaultdict[tuple[bool, int], list[int]](list)
-    for ring in sorted(found, key=lambda ring: ring.kind.startswith("fan")):
+    for ring in sorted(found, key=lambda ring: (_says_little(ring), ring.log_chance)):
         # Sharing a device and passing money round are separate findings.
         keys = [(ring.kind == "shared_resource", member) for member in ring.members.tolist()]
         overlaps = Counter(holder for key in keys for holder in holders[key][-20:])
@@ -120,7 +121,12 @@ def _distinct(found: list[Ring]) -> list[Ring]:
             for key in keys:
                 holders[key].append(len(kept))
             kept.append(ring)
-    return sorted(kept, key=lambda ring: ring.log_chance)
+    return kept
+
+
+def _says_little(ring: Ring) -> bool:
+    """Whether another kind, if it fits the same nodes, would describe them better."""
+    return ring.kind.startswith("fan") or (ring.kind == "dense" and len(ring.members) <= 4)
 
 
 def _repeats(ring: Ring, earlier: Ring, shared: int) -> bool:

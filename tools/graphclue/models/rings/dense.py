@@ -8,7 +8,8 @@ from scipy.special import log_ndtr
 
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.features.flow.detours import QUIET, triangle_roles
-from graphclue.features.flow.ledger import time_scale, times
+from graphclue.features.flow.ledger import times
+from graphclue.features.flow.patterns import time_share
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring, edges_among, log_rush
 from graphclue.tables import Floats, Integers
@@ -32,8 +33,9 @@ class _Groups(NamedTuple):
 def dense_groups(graph: Graph, node: int | None) -> Candidates:
     groups = _groups(graph, _seeds(graph, node))
     sizes = (groups.members >= 0).sum(axis=1)
-    # A triangle or a ring is not dense; the cycle search judges those.
-    kept = np.flatnonzero((sizes >= 4) & (groups.links >= np.minimum(1.5 * sizes, 1.25 * sizes + 1)))
+    known = (graph.labels.fraud[groups.members] & (groups.members >= 0)).sum(axis=1)
+    # A group that is little more than a loop is worth a look only for the fraudsters in it.
+    kept = np.flatnonzero((groups.links >= 1.25 * sizes + 1) | (known >= 2))
     members, first = np.unique(np.sort(groups.members[kept]), axis=0, return_index=True)
     sizes, surprise = sizes[kept[first]], groups.surprise[kept[first]]
     log_chance = np.maximum(-surprise * sizes, _among_its_kind(graph, surprise) + np.log(graph.node_count / sizes))
@@ -50,7 +52,7 @@ def _suddenness(graph: Graph, rows: Integers) -> float:
     """What it adds to the log chance if most of the links appear at once. The rest may be older acquaintance."""
     _, firsts = np.unique(np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0), True, axis=1)
     when, width = np.sort(times(graph)[rows[firsts]]), math.ceil(0.75 * len(firsts))
-    log_chance = float(log_rush(len(when), width, time_scale(graph).share(when[: 1 - width], when[width - 1 :]).min()))
+    log_chance = float(log_rush(len(when), width, time_share(graph, when[: 1 - width], when[width - 1 :]).min()))
     return log_chance + math.log1p(-log_chance)
 
 

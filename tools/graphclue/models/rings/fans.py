@@ -10,6 +10,7 @@ import numpy as np
 
 from graphclue.features.degrees import Way
 from graphclue.features.flow.ledger import Ledger, ledger, time_scale, times
+from graphclue.features.flow.patterns import time_share
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring, log_rush
 from graphclue.tables import Floats, Integers, Mask
@@ -69,7 +70,7 @@ def _openers(graph: Graph) -> Mask:
 def _rushes(shared: tuple[Graph, Ledger, Mask], nodes: slice) -> _Rushes:
     """For each node, the run of arrivals that steady arrivals would be least likely to make."""
     graph, book, openers = shared
-    part, scale = book.part(nodes), time_scale(graph)
+    part = book.part(nodes)
     owners = part.spread(np.arange(len(part.counts)))[openers[part.rows]]
     when = times(graph)[part.rows[openers[part.rows]]]
     totals = np.bincount(owners, minlength=len(part.counts))
@@ -84,7 +85,7 @@ def _rushes(shared: tuple[Graph, Ledger, Mask], nodes: slice) -> _Rushes:
         runs = np.flatnonzero(lengths == shortest[: len(lengths)])
         runs = runs[np.diff(owners[runs], prepend=-1) > 0]
         centres = owners[runs]
-        log_chance = log_rush(totals[centres], width, scale.share(begun[runs], ended[runs]))
+        log_chance = log_rush(totals[centres], width, time_share(graph, begun[runs], ended[runs]))
         better = log_chance < best[centres]
         centres, runs = centres[better], runs[better]
         best[centres], firsts[centres], lasts[centres] = log_chance[better], begun[runs], ended[runs]
