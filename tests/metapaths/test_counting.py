@@ -102,3 +102,13 @@ def test_a_hub_is_counted_exactly_and_hopeless_work_is_refused_with_its_estimate
         path_totals(graph, four)
     with pytest.raises(GraphclueError, match=r"estimated \d\.\de\+\d\d operations"):
         path_totals(graph, parse(graph, "node" + "-link-node" * 7), 1)
+
+
+def test_pairs_to_and_from_one_node_are_both_counted_from_that_node(monkeypatch):
+    graph = random_typed_graph(6, "A", size=12)
+    metapath = parse(graph, "A-sends>A-meets-A")
+    own, others = np.full(11, 11), np.arange(11)
+    sources, targets = np.append(own, others), np.append(others, own)
+    monkeypatch.setattr(counting, "MOST_PRODUCTS", 2 * counting.product_work(Weights(graph), [metapath]))
+    counts, paths = pair_values(Weights(graph, 0), [metapath], sources, targets), every_path(graph, metapath)
+    assert counts[:, 0].tolist() == [len(paths.get(pair, [])) for pair in zip(sources, targets, strict=True)]

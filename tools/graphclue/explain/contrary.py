@@ -9,6 +9,7 @@ from graphclue.graph import Graph
 from graphclue.metapaths.schema import Step, steps_from
 from graphclue.metapaths.weights import Weights
 from graphclue.tables import Integers, Relation
+from graphclue.words import clipped
 from graphclue_prompts import vocabulary
 
 Meaning = frozenset[str]
@@ -22,17 +23,17 @@ def contrary_evidence(graph: Graph, relation: Relation | None, source: int, targ
 
 
 def _harms(graph: Graph, agent: int, condition: int, most: int) -> Iterator[str]:
-    steps = steps_from(graph, graph.type_of(agent))
-    for step in (step for step in steps if _is(step, "harms") and (step.forward or not step.relation.directed)):
-        meanings = _meanings(graph, step.target_type)
-        start = graph.span(step.target_type).start
+    for step in steps_from(graph, graph.type_of(agent)):
+        if not _is(step, "harms") or (step.relation.directed and not step.forward):
+            continue
+        start, meanings = graph.span(step.target_type).start, _meanings(graph, step.target_type)
         effects = {meanings[node]: node + start for node in _neighbours(graph, step, agent)[::-1].tolist()}
-        link = f"{graph.mention(agent)} -{step.relation.name}-"
-        if (same := effects.get(_meaning(graph, condition))) is not None:
-            yield f"{link} {graph.mention(same)}" + ("" if same == condition else ", the condition itself")
+        link, same = f"{graph.mention(agent)} -{clipped(step.relation.name)}-", effects.get(_meaning(graph, condition))
+        # An edge between the two is met from both its ends, and is told once.
+        if same is not None and (step.forward or same != condition):
+            yield f"{link} {graph.mention(same)}, the condition itself"
         if shared := [effects[sign] for sign in _signs(graph, condition) if sign in effects]:
-            names = graph.mentions(np.array(shared), most)
-            yield f"{link} {names}, among the symptoms of {graph.mention(condition)}"
+            yield f"{link} {graph.mentions(np.array(shared), most)}, among the symptoms of {graph.mention(condition)}"
 
 
 def _signs(graph: Graph, condition: int) -> list[Meaning]:

@@ -100,7 +100,8 @@ def relation_table(
     )
     near, far = pairs.connected_pairs(weights, *ends, Step(kind).symmetric)
     prior = pairs.degree_prior(weights, kind, near, far)
-    near, far, prior = (column[prior >= min_prior] for column in (near, far, prior))
+    keep = prior >= min_prior
+    near, far, prior = near[keep], far[keep], prior[keep]
     sources, targets = near + graph.span(kind.source_type).start, far + graph.span(kind.target_type).start
     table = {
         "source": graph.ids[sources],

@@ -66,10 +66,9 @@ class Corridor:
         stacked = csr_array((values, columns, np.cumsum(degrees)), shape=(offsets[-2], offsets[-1]))
 
         room = int(np.minimum(self.walks[0], len(self._ends)).sum())
-        found = np.zeros(offsets[0] + 1, np.int64), np.empty(room, np.int64), np.zeros(room)
+        starts, ends, totals = np.zeros(offsets[0] + 1, np.int64), np.empty(room, np.int64), np.zeros(room)
         nodes, carried = np.concatenate(self.layers).astype(np.int64), np.zeros(offsets[-1])
-        _follow(*adjacency(stacked), values, nodes, len(self._matrices), carried, *found)
-        starts, ends, totals = found
+        _follow(*adjacency(stacked), values, nodes, len(self._matrices), carried, starts, ends, totals)
         rows = totals[: starts[-1]], self._ends[ends[: starts[-1]] - offsets[-2]], starts
         return csr_array(rows, shape=(offsets[0], self._end_count)), np.split(carried, offsets[:-1])
 

@@ -1,5 +1,6 @@
 """Exact path counts and DWPC for one pair, one node, a list of pairs or all pairs, by whichever method is cheaper."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,7 +17,7 @@ from graphclue.metapaths.notation import written
 from graphclue.metapaths.products import can_multiply, multiply
 from graphclue.metapaths.schema import Metapath
 from graphclue.metapaths.weights import DAMPING, Weights
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks, spans
 
 MOST_PRODUCTS = 1e12  # Multiplications in one call: a few minutes of a core.
@@ -76,17 +77,31 @@ def pair_values(
     weights: Weights, metapaths: Sequence[Metapath], sources: Integers, targets: Integers, dtype: type = np.float64
 ) -> Floats:
     """(Pairs x metapaths) totals. All the metapaths join the same two types, and nodes are numbered within those."""
-    if len(np.unique(targets)) < len(np.unique(sources)):
-        metapaths, sources, targets = [metapath.reversed() for metapath in metapaths], targets, sources
-    order = np.argsort(sources, kind="stable")
-    column = {metapath: position for position, metapath in enumerate(metapaths)}
-    chunks = _plan(weights, list(column), np.unique(sources), np.unique(targets))
     values: Floats = np.zeros((len(sources), len(metapaths)), dtype, order="F")
-    shared = weights, sources[order], targets[order]
-    for rows, found in map_chunks(_listed_pairs, shared, chunks, "counting paths"):
-        for metapath, totals in found:
-            values[order[rows], column[metapath]] = totals
-    return values if len(column) == len(metapaths) else values[:, [column[metapath] for metapath in metapaths]]
+    from_target = _from_target(sources, targets)
+    for routes, near, far, taken in (
+        (metapaths, sources, targets, ~from_target),
+        ([metapath.reversed() for metapath in metapaths], targets, sources, from_target),
+    ):
+        if not taken.any():
+            continue
+        order = np.flatnonzero(taken)[np.argsort(near[taken], kind="stable")]
+        columns = defaultdict(list)
+        for column, route in enumerate(routes):
+            columns[route].append(column)
+        chunks = _plan(weights, list(columns), np.unique(near[order]), np.unique(far[order]))
+        for rows, found in map_chunks(_listed_pairs, (weights, near[order], far[order]), chunks, "counting paths"):
+            for route, totals in found:
+                for column in columns[route]:
+                    values[order[rows], column] = totals
+    return values
+
+
+def _from_target(sources: Integers, targets: Integers) -> Mask:
+    """Which pairs to count from the far end. The work goes by the number of different nodes counted from."""
+    busier = np.bincount(targets)[targets] > np.bincount(sources)[sources]
+    ways = np.zeros_like(busier), np.ones_like(busier), busier
+    return min(ways, key=lambda way: len(np.unique(sources[~way])) + len(np.unique(targets[way])))
 
 
 def product_work(weights: Weights, metapaths: Sequence[Metapath]) -> int:

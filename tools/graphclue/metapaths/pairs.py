@@ -16,12 +16,18 @@ from graphclue.tables import Floats, Integers, Mask, Relation
 from graphclue.words import listed, quoted
 
 MOST_METAPATHS = 1500
+_HOPELESS_METAPATHS = 10_000
 
 
 def usual_metapaths(graph: Graph, source_type: str, target_type: str, most: int = MOST_METAPATHS) -> list[Metapath]:
     """Those of two to four steps; or to three, or two, if there would be more than `most`."""
     running = list(accumulate(metapath_counts(graph, source_type, target_type)[2:]))
     longest = 2 + sum(total <= most or not before for before, total in pairwise(running))
+    if (count := running[longest - 2]) > _HOPELESS_METAPATHS:
+        raise GraphclueError(
+            f"Even the shortest metapaths from {source_type} to {target_type} number {count:,}, and the limit is "
+            f"{_HOPELESS_METAPATHS:,}. Name the metapaths to use, or load the graph with fewer relations."
+        )
     return metapaths_between(graph, source_type, target_type, longest, shortest=2)
 
 

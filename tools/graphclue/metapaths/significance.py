@@ -87,7 +87,7 @@ def _null_values(shared: tuple[Graph, Sequence[Metapath], Integers, Integers], s
     by_ends = defaultdict(list)
     for metapath in metapaths:
         by_ends[metapath.steps[0], metapath.steps[-1].reversed()].append(metapath)
-    found = {}
+    found: dict[Metapath, Floats] = {}
     for (first, last), group in by_ends.items():
         (leaving,), (arriving,) = pairs.end_degrees(Weights(graph), group[0], source, target)
         grid = np.meshgrid(_peers(weights.degrees(first), leaving), _peers(weights.degrees(last), arriving))

@@ -35,7 +35,7 @@ class Examples:
 
     def folds_by_node(self) -> list[Integers]:
         """Folds of whole sources, and then of whole targets: what a new drug or an untreated disease looks like."""
-        folds = []
+        folds: list[Integers] = []
         for side, nodes in enumerate((self.sources, self.targets)):
             distinct, places = np.unique(nodes, return_inverse=True)
             fold_of = default_rng(side).permutation(len(distinct))[places] % FOLDS

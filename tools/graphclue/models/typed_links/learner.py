@@ -47,7 +47,7 @@ def most_telling(values: Matrix, degrees: Matrix, truth: Mask) -> Integers:
     scores = (truth - chances) / spread @ residuals / (np.linalg.norm(residuals, axis=0) + 1e-6)
     # Rounded, so that which of two equal columns is kept does not hang on the order of a sum.
     best = np.argsort(-scores.round(6), kind="stable")
-    return np.sort(best[values.any(axis=0)[best]][:_KEPT_METAPATHS])
+    return np.sort(best[np.isin(best, np.flatnonzero(values.any(axis=0)))][:_KEPT_METAPATHS])
 
 
 def _scales(values: Matrix) -> Matrix:

@@ -114,6 +114,9 @@ def trained(graph: Graph, relation: Relation) -> Scorer:
     return graph.cached(("relation model", relation), build, slow=True)
 
 
+_Run = tuple[int | None, Integers]  # The fold left out, and the columns to learn from.
+
+
 class _Table(NamedTuple):
     values: Matrix
     degrees: Matrix
@@ -135,7 +138,7 @@ def _train(weights: Weights, relation: Relation, metapaths: Sequence[Metapath], 
     rows = np.concatenate([rows, *by_node])
     values, degrees = np.vstack([values[:, used], more_values]), np.vstack([degrees, more_degrees])
     table = _Table(values, degrees, examples.truth[rows], rows % FOLDS, table.tested)
-    runs = [(fold, np.searchsorted(used, columns)) for fold, columns in zip(left_out, chosen, strict=True)]
+    runs: list[_Run] = [(fold, np.searchsorted(used, columns)) for fold, columns in zip(left_out, chosen, strict=True)]
     runs += [(fold, used[:0]) for fold in range(FOLDS)]
     learners, aurocs = zip(*map_chunks(_learn, table, runs, "training"), strict=True)
 
@@ -151,8 +154,8 @@ def _choose(table: _Table, left_out: int | None) -> Integers:
     return most_telling(table.values[train], table.degrees[train], table.truth[train])
 
 
-def _learn(table: _Table, run: tuple[int | None, Integers]) -> tuple[Learner, float | None]:
-    """A learner on these columns, and its AUROC on the fold left out."""
+def _learn(table: _Table, run: _Run) -> tuple[Learner, float | None]:
+    """A learner, and its AUROC on the fold left out."""
     left_out, columns = run
     values, degrees, truth, train = table.values[:, columns], table.degrees, table.truth, table.folds != left_out
     if left_out is None:
