@@ -25,10 +25,18 @@ _importing = threading.Lock()
 
 
 @dataclass(frozen=True)
+class Request:
+    tool: str
+    arguments: dict[str, Any]
+    shows_apps: bool  # Whether the client can show an MCP App, and so wants its data.
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     data: dict[str, Any]
     image: bytes | None = None
+    app_data: dict[str, Any] | None = None
 
 
 @dataclass
@@ -46,18 +54,16 @@ class Calls:
         self._workspace = workspace
         self._open: dict[str, _Call] = {}
 
-    async def answer(
-        self, name: str, arguments: dict[str, Any], on_progress: Callable[[float, Progress], Awaitable[None]]
-    ) -> Reply:
+    async def answer(self, request: Request, on_progress: Callable[[float, Progress], Awaitable[None]]) -> Reply:
         started = time.monotonic()
-        key = self._key(name, arguments)
-        call = self._open.get(key) or self._start(key, name, arguments)
+        key = self._key(request)
+        call = self._open.get(key) or self._start(key, request)
         call.waiting += 1
         try:
             while not call.finished.is_set():
                 remaining = settings().deadline_seconds - (time.monotonic() - started)
                 if remaining <= 0:
-                    return _working(name, call.job.progress)
+                    return _working(request.tool, call.job.progress)
                 try:
                     async with asyncio.timeout(min(remaining, PROGRESS_SECONDS)):
                         await call.finished.wait()
@@ -71,20 +77,22 @@ class Calls:
             call.waiting -= 1
             call.last_asked = time.monotonic()
         self._close(key, call)
+        if not isinstance(error := call.job.future.exception(), Exception | None):
+            raise RuntimeError("The job was aborted") from error  # A Rust library's panic would end the server.
         return call.job.future.result()
 
-    def _key(self, name: str, arguments: dict[str, Any]) -> str:
-        several = arguments.get("graphs")
-        graphs = several if isinstance(several, list) else [arguments.get("graph")]
-        return json.dumps([name, arguments, [self._workspace.revision(str(graph)) for graph in graphs]], sort_keys=True)
+    def _key(self, request: Request) -> str:
+        several = request.arguments.get("graphs")
+        graphs = several if isinstance(several, list) else [request.arguments.get("graph")]
+        return json.dumps([vars(request), [self._workspace.revision(str(graph)) for graph in graphs]], sort_keys=True)
 
-    def _start(self, key: str, name: str, arguments: dict[str, Any]) -> _Call:
+    def _start(self, key: str, request: Request) -> _Call:
         for old_key, old in list(self._open.items()):
             if old.finished.is_set() and time.monotonic() - old.last_asked > UNCLAIMED_SECONDS:
                 self._close(old_key, old)
         if sum(not call.finished.is_set() for call in self._open.values()) >= MOST_RUNNING:
             raise GraphclueError(f"{MOST_RUNNING} calls are already running. Collect their results, then try again.")
-        call = self._open[key] = _Call(Job(lambda: _run(self._workspace, name, arguments)))
+        call = self._open[key] = _Call(Job(lambda: _run(self._workspace, request)))
         loop = asyncio.get_running_loop()
         call.job.future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(call.finished.set))
         return call
@@ -95,18 +103,19 @@ class Calls:
             del self._open[key]
 
 
-def _run(workspace: "Workspace", name: str, arguments: dict[str, Any]) -> Reply:
+def _run(workspace: "Workspace", request: Request) -> Reply:
     with _importing:
         from graphclue.tasks._definition import task
 
-        tool = task(name)
-    report = tool.run(workspace, arguments)
+        tool = task(request.tool)
+    report = tool.run(workspace, request.arguments)
     image = getattr(report, "image", None)
+    app_data = getattr(report, "app_data", None) if request.shows_apps else None
     while True:
-        reply = Reply(report.markdown(), report.data(), image)
+        reply = Reply(report.markdown(), report.data(), image, app_data)
         fits = max(len(reply.text), len(json.dumps(reply.data))) < REPLY_CHARACTERS
         # A caller who sets the limit gets that many rows, however long they are.
-        if fits or arguments.get("limit") is not None or not (shorter := report.shortened()):
+        if fits or request.arguments.get("limit") is not None or not (shorter := report.shortened()):
             return reply
         report = shorter
 

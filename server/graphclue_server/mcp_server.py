@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcp.server import MCPServer
+from mcp.server.apps import client_supports_apps
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, ContentBlock, ImageContent, Resource, TextContent, Tool
 
 import graphclue_prompts
 from graphclue.errors import GraphclueError, unknown
 from graphclue.work import Progress
-from graphclue_server import prompts, resources, snapshots
-from graphclue_server.calls import Calls, Reply
+from graphclue_server import case_app, prompts, resources, snapshots
+from graphclue_server.calls import Calls, Reply, Request
 
 if TYPE_CHECKING:
     from graphclue.workspace import Workspace
@@ -31,7 +32,12 @@ class GraphclueServer(MCPServer[Any]):
     def __init__(self, roots: Sequence[Path], home: Path | None = None, **sdk_options: Any) -> None:
         instructions = graphclue_prompts.text("instructions")
         super().__init__(
-            "graphclue", instructions=instructions, version=version("graphclue"), log_level=None, **sdk_options
+            "graphclue",
+            instructions=instructions,
+            version=version("graphclue"),
+            log_level=None,
+            extensions=[case_app.extension()],
+            **sdk_options,
         )
         self._roots, self._home = roots, home
         self._opening = asyncio.Lock()
@@ -56,7 +62,8 @@ class GraphclueServer(MCPServer[Any]):
         return Calls(self.workspace)
 
     async def list_tools(self) -> list[Tool]:
-        return [Tool.model_validate(definition) for definition in snapshots.stored().values()]
+        views = {"draw_evidence": {"ui": {"resourceUri": case_app.URI}}}
+        return [Tool.model_validate(tool | {"_meta": views.get(name)}) for name, tool in snapshots.stored().items()]
 
     async def list_resources(self) -> list[Resource]:
         return [*await super().list_resources(), *await asyncio.to_thread(resources.schemas, await self.opened())]
@@ -73,7 +80,8 @@ class GraphclueServer(MCPServer[Any]):
             if name not in snapshots.stored():
                 raise unknown("tool", name, snapshots.stored())
             await self.opened()
-            reply = await self._calls.answer(name, arguments, notify)
+            request = Request(name, arguments, shows_apps=context is not None and client_supports_apps(context))
+            reply = await self._calls.answer(request, notify)
         except GraphclueError as error:
             return _failure(str(error))
         except MemoryError:
@@ -88,7 +96,7 @@ def _success(reply: Reply) -> CallToolResult:
     content: list[ContentBlock] = [TextContent(type="text", text=reply.text)]
     if reply.image:
         content.append(ImageContent(type="image", data=base64.b64encode(reply.image).decode(), mime_type="image/png"))
-    return CallToolResult(content=content, structured_content=reply.data)
+    return CallToolResult(content=content, structured_content=reply.data, _meta=reply.app_data)
 
 
 def _failure(message: str) -> CallToolResult:

@@ -25,6 +25,7 @@ LONG_CALLS = [
     ("evaluate_features", {**FRAUD, "features": ["degree", "fraud_degree"]}),
     ("export_features", {**FRAUD, "save_as": "features.csv"}),
     ("export_graph", {**FRAUD, "format": "graphml", "save_as": "graph.graphml"}),
+    ("draw_evidence", {**FRAUD, "nodes": ["a1"], "save_as": "case.html"}),
 ]
 
 
