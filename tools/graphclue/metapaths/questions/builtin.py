@@ -10,14 +10,15 @@ from graphclue.metapaths.notation import parse, written
 from graphclue.metapaths.plan import Draft
 from graphclue.metapaths.questions.grammar import sentences
 from graphclue.metapaths.questions.lexicon import lexicon_of, word_class
-from graphclue.metapaths.questions.search import Cost, readings
+from graphclue.metapaths.questions.links import DETOUR, Cost
+from graphclue.metapaths.questions.search import readings
 from graphclue.metapaths.questions.terms import Term, terms_of
-from graphclue.metapaths.questions.understanding import Understanding
+from graphclue.metapaths.questions.understanding import AMBIGUOUS, Understanding
 from graphclue.metapaths.schema import Metapath
 from graphclue.words import clipped, listed, quoted
 from graphclue_prompts import vocabulary
 
-_DAMPING = re.compile(r"\b(?:damping(?: exponent| factor)?|w)\s*(?:[=:]|of|is|at|set to)?\s*(\d*\.?\d+)", re.I)
+_DAMPING = re.compile(r"\b(?:damping(?: exponent| factor)?(?: of| is| set to)?[ =:]+|w ?= ?)(-?\d*\.?\d+)", re.I)
 _RANKING = re.compile(r"\bby (?:their |the )?(?:dwpc|path counts?|scores?|number of paths)\b", re.I)
 
 
@@ -35,7 +36,7 @@ def _without_settings(graph: Graph, question: str) -> tuple[str, float | None, i
     numbers = vocabulary("grammar")["numbers"]
     count = "|".join([r"\d{1,9}", *numbers])
     plurals = "|".join(re.escape(" ".join(noun)) for noun in lexicon_of(graph).nouns if noun[-1].endswith("s"))
-    lead = r"(?:^|(?<=\b(?:the|ich|ind|ist|how) )|(?<=\bme ))"
+    lead = r"(?:^|\b(?:the|which|find|list|show|me) )"
     counting = re.compile(
         rf"\b(?:top|first|best|limit(?:ed)?(?: to)?)[ -]({count})\b|{lead}({count})(?= (?:best |top |{plurals}))", re.I
     )
@@ -66,6 +67,10 @@ def _without_notation(graph: Graph, question: str) -> tuple[str, list[Metapath]]
 def _anchored(metapaths: list[Metapath], terms: list[Term]) -> Understanding:
     """Give each named node the end that has its type. Where both have it, "to" and "ending" mark the target."""
     _refuse_inexpressible(terms)
+    crossed = {node_type for metapath in metapaths for node_type in metapath.types}
+    for term in terms:
+        if term.noun and not term.noun.role and crossed.isdisjoint(term.noun.types):
+            raise GraphclueError(f"The metapath has no place for {quoted(term.text)}. Give the whole path one way.")
     drafts = []
     for metapath in metapaths:
         ends: dict[str, str] = {}
@@ -74,9 +79,7 @@ def _anchored(metapaths: list[Metapath], terms: list[Term]) -> Understanding:
                 continue
             sides = {"source": metapath.source_type, "target": metapath.target_type}
             free = [side for side in sides if side not in ends]
-            if {"to", "ending", "ends", "target"}.intersection(
-                other.word for other in terms[max(place - 2, 0) : place]
-            ):
+            if any(other.word in ("to", "ending", "ends", "target") for other in terms[max(place - 2, 0) : place]):
                 free.reverse()
             fitting = [side for side in free if sides[side] in term.node_types]
             if not free:
@@ -98,10 +101,8 @@ def _searched(graph: Graph, terms: list[Term]) -> Understanding:
         return Understanding(list(best))
     draft, cost = next(iter(best.items()))
     open_ended = (cost.guess and len(draft.metapath.steps) == 1) or (draft.source and draft.target)
-    doubt = (
-        "The question can be read in several ways." if len(best) > 1 else "The question leaves part of the path unsaid."
-    )
-    return Understanding(list(readings(graph, ways, slack=4 if open_ended else 1)), doubt)
+    doubt = AMBIGUOUS if len(best) > 1 else "The question leaves part of the path unsaid."
+    return Understanding(list(readings(graph, ways, slack=DETOUR if open_ended else 1)), doubt)
 
 
 def _is_sure(best: dict[Draft, Cost]) -> bool:

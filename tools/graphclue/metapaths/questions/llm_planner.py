@@ -14,7 +14,7 @@ from graphclue.lookup import UnresolvedNode, resolve_type
 from graphclue.metapaths.notation import LONGEST
 from graphclue.metapaths.plan import Draft, resolved
 from graphclue.metapaths.questions.terms import terms_of
-from graphclue.metapaths.questions.understanding import Understanding
+from graphclue.metapaths.questions.understanding import AMBIGUOUS, Understanding
 from graphclue.metapaths.schema import Metapath, Step, steps_from
 from graphclue.words import listed, quoted
 from graphclue.work import checkpoint
@@ -111,7 +111,7 @@ def _validated(graph: Graph, question: str, plan: QueryPlan) -> Understanding:
     for term in terms_of(graph, question):
         if 0 in term.node_types.values() and term.text.lower() not in anchors:
             raise GraphclueError(f"The question names {quoted(term.text)}, which must be a source or a target.")
-    doubt = "The question can be read in several ways." if plan.ambiguous else None
+    doubt = AMBIGUOUS if plan.ambiguous else None
     return Understanding(list(dict.fromkeys(drafts)), doubt, plan.damping, plan.limit)
 
 
@@ -129,10 +129,8 @@ def _draft(graph: Graph, question: str, plan: MetapathPlan) -> Draft:
         resolved(graph, draft)
     except UnresolvedNode as error:
         if not error.choices:
-            ends = f"a {draft.metapath.source_type} and the target a {draft.metapath.target_type}"
-            raise GraphclueError(
-                f"A name fits no node at its end. The source must be one named node, {ends}."
-            ) from None
+            ends = f"one {draft.metapath.source_type}, and the target one {draft.metapath.target_type}"
+            raise GraphclueError(f"A name fits no node at its end. The source must name {ends}.") from None
     return draft
 
 

@@ -7,8 +7,7 @@ if it is alone at its cost and needed no guess.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice, pairwise, product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from graphclue.errors import GraphclueError
@@ -16,22 +15,13 @@ from graphclue.graph import Graph
 from graphclue.metapaths.plan import Draft
 from graphclue.metapaths.questions.grammar import ASKED, BARRED, DOUBTFUL, STRAINED, Sentence, Verb
 from graphclue.metapaths.questions.lexicon import lexicon_of
-from graphclue.metapaths.schema import Metapath, Step, steps_from
+from graphclue.metapaths.questions.links import DETOUR, Cost, Route, Said, back, fit, priced, routes
+from graphclue.metapaths.schema import Metapath
+from graphclue.work import checkpoint
 
 _BOUNDS = (3, 6, 9, 12, 15)  # Cheap readings are tried first, which prunes the rest.
 _MOST_WORK = 300_000
 _MOST_TIES = 24
-_DETOUR = 4  # For each type that the path crosses and the question does not name.
-
-Route = tuple[Step, ...]
-
-
-class Cost(NamedTuple):
-    points: int = 0
-    guess: bool = False
-
-    def plus(self, points: int, guess: bool = False) -> "Cost":
-        return Cost(self.points + points, self.guess or guess)
 
 
 @dataclass(frozen=True)
@@ -65,10 +55,9 @@ def readings(graph: Graph, sentences: Sequence[Sentence], slack: int = 0) -> dic
 
 class _Search:
     def __init__(self, graph: Graph, slack: int) -> None:
-        self.graph, self.slack, self.lexicon = graph, slack, lexicon_of(graph)
+        self.graph, self.slack, self.usual = graph, slack, lexicon_of(graph).usual
         self.found: dict[Draft, Cost] = {}
         self.bound = self.work = 0
-        self.routes = cache(self._routes)
 
     def read(self, sentence: Sentence) -> None:
         self.nouns, self.verbs = sentence.nouns, sentence.verbs
@@ -81,6 +70,7 @@ class _Search:
 
     def _affordable(self, points: int) -> bool:
         self.work += 1
+        checkpoint()
         if self.work > _MOST_WORK:
             raise GraphclueError("The question is too involved to plan. Shorten it, or give the metapath itself.")
         return points <= self.bound
@@ -127,30 +117,27 @@ class _Search:
             cost = cost.plus(2, guess=first.nouns[-1] - first.nouns[0] >= len(first.nouns))
         ends = (line[0], line[-1])
         cost = cost.plus(3 * sum(self.nouns[end.nouns[0]].through and not end.name for end in ends))
-        yield (
-            line,
-            cost.plus(
-                sum(end.shared * (2 if end.shared > 1 else 1) for end in ends), any(end.shared > 1 for end in ends)
-            ),
-        )
+        unshared = max(end.shared for end in ends)
+        yield line, cost.plus(2 * unshared, guess=True) if unshared > 1 else cost.plus(unshared)
         for order in (line, line[::-1]):
             if order[-1].shared and not order[-1].name:
                 sharer = _Thing((), dict.fromkeys(order[-2].types, 0))
                 yield [*order, sharer], cost.plus(2)
 
     def _type(self, line: list[_Thing], types: tuple[str, ...], cost: Cost) -> None:
+        """Give each thing one of its types."""
         if len(types) == len(line):
-            self._place(line, types, [self._placements(verb, line, types) for verb in self.verbs], [], cost)
+            self._place(line, types, [self._placements(verb, line, types, cost) for verb in self.verbs], [], cost)
             return
         for kind, points in line[len(types)].types.items():
-            if (not types or self.routes(types[-1], kind)) and self._affordable(cost.points + points):
+            if (not types or self._routes(types[-1], kind, cost)) and self._affordable(cost.points + points):
                 self._type(line, (*types, kind), cost.plus(points))
 
-    def _placements(self, verb: Verb, line: list[_Thing], types: tuple[str, ...]) -> list[_Placement]:
+    def _placements(self, verb: Verb, line: list[_Thing], types: tuple[str, ...], cost: Cost) -> list[_Placement]:
         options = [_Placement(None, True, 1)] if verb.optional else []
         for link, (start, end) in enumerate(pairwise(line)):
-            routes = self.routes(types[link], types[link + 1])
-            if any(_fit(verb, route, True) is not None for route in routes):
+            candidates = self._routes(types[link], types[link + 1], cost)
+            if any(fit(verb, route, True) is not None for route in candidates):
                 for forward, subject, other in ((True, start, end), (False, end, start)):
                     prices = [self._distance(verb, a, b) for a, b in product(subject.nouns, other.nouns)]
                     if prices and min(prices) <= STRAINED:
@@ -176,6 +163,7 @@ class _Search:
         placed: list[_Placement],
         cost: Cost,
     ) -> None:
+        """Put each verb on one of its links, and record the metapaths that result."""
         if not all(options):
             return
         if len(placed) < len(options):
@@ -202,7 +190,7 @@ class _Search:
         self,
         line: list[_Thing],
         types: tuple[str, ...],
-        on_link: list[list[tuple[Verb, bool]]],
+        on_link: Sequence[Said],
         steps: Route,
         cost: Cost,
     ) -> Iterator[tuple[Metapath, Cost]]:
@@ -210,72 +198,30 @@ class _Search:
         if len(line) == 1:
             yield Metapath(steps), cost
             return
-        unasked = ASKED in line[0].nouns + line[1].nouns
-        shared = line[1].shared if len(line) > 2 else 0
+        shared, candidates = line[1].shared if len(line) > 2 else 0, self._routes(types[0], types[1], cost)
         ways = []
         if shared and types[0] == types[2]:
-            verbs = on_link[0] + [(verb, not forward) for verb, forward in on_link[1]]
-            ways += [(2, route + _back(route), price) for route, price in self._priced(types[0], types[1], verbs, True)]
-        if (on_link[0] or not unasked) and line[0].nouns and line[1].nouns and (len(line) == 2 or line[2].nouns):
+            said = [*on_link[0], *((verb, not forward) for verb, forward in on_link[1])]
+            ways += [(2, route + back(route), price) for route, price in priced(self.graph, candidates, said, True)]
+        # An unnamed sharer is reached only by mirroring, and the unnamed thing asked for only by a verb.
+        if all(thing.nouns for thing in line[:3]) and (on_link[0] or ASKED not in line[0].nouns + line[1].nouns):
             # In "drugs that treat asthma in pregnancy", the side effect Pregnancy is not meant.
             doubtful = max(line[0].types[types[0]], line[1].types[types[1]]) >= DOUBTFUL
             stray = doubtful and not on_link[0] and bool(steps or len(line) > 2)
             # "Through genes" leaves open how, so nothing goes without saying.
             assume = not any(self.nouns[thing.nouns[0]].through for thing in line[:2])
             ways += [
-                (1, route, price.plus(shared, guess=stray and route[0].relation not in self.lexicon.usual))
-                for route, price in self._priced(types[0], types[1], on_link[0], assume)
+                (1, route, price.plus(shared, guess=stray and route[0].relation not in self.usual))
+                for route, price in priced(self.graph, candidates, on_link[0], assume)
             ]
-        for links, route, price in islice(sorted(ways, key=lambda way: way[2]), _MOST_TIES):
-            if self._affordable(cost.points + price.points):
-                yield from self._metapaths(
-                    line[links:], types[links:], on_link[links:], steps + route, cost.plus(*price)
-                )
+        for links, route, price in sorted(ways, key=lambda way: way[2])[:_MOST_TIES]:
+            if self._affordable((total := cost.plus(*price)).points):
+                yield from self._metapaths(line[links:], types[links:], on_link[links:], steps + route, total)
 
-    def _priced(
-        self, start: str, end: str, verbs: list[tuple[Verb, bool]], assume: bool
-    ) -> Iterator[tuple[Route, Cost]]:
-        """The routes between two types that all these verbs can mean. With no verb, `assume` the usual relation."""
-        for route in self.routes(start, end):
-            fits = [_fit(verb, route, forward) for verb, forward in verbs]
-            if None in fits:
-                continue
-            points = sum(filter(None, fits)) + _DETOUR * (len(route) - 1)
-            unsaid = [step for step in route if step.relation not in self.lexicon.owning]
-            if len(route) > 1:
-                yield route, Cost(points + 2 * (not verbs), guess=len(unsaid) > 1 or (start == end and len(route) == 2))
-            elif verbs:
-                only_vague = all(verb.vague and fit for (verb, _), fit in zip(verbs, fits, strict=True))
-                yield route, Cost(points, guess=only_vague and start == end and len(self.graph.relations) > 1)
-            elif start == end:
-                yield route, Cost(5, guess=True)
-            else:
-                yield route, Cost(1 if assume and route[0].relation in self.lexicon.usual else 2)
-
-    def _routes(self, start: str, end: str) -> list[Route]:
-        """One or two steps; or three between owners, as when a customer pays a customer through their accounts."""
-        found: list[Route] = []
-        for first in steps_from(self.graph, start):
-            onward = [(first, second) for second in steps_from(self.graph, first.target_type)]
-            found += [(first,), *onward]
-            if first.relation in self.lexicon.owning:
-                found += [(*two, first.reversed()) for two in onward if two[1].target_type == first.target_type]
-        return [route for route in found if route[-1].target_type == end]
-
-
-def _fit(verb: Verb, route: Route, forward: bool) -> int | None:
-    """The cost of the verb meaning a step of the route. Between two types, the wrong way round is only a slip."""
-    costs = []
-    for step in route if forward else _back(route):
-        if step in verb.meanings:
-            costs.append(verb.meanings[step])
-        elif step.source_type != step.target_type and step.reversed() in verb.meanings:
-            costs.append(verb.meanings[step.reversed()] + 1)
-    return min(costs, default=None)
-
-
-def _back(route: Route) -> Route:
-    return Metapath(route).reversed().steps
+    def _routes(self, start: str, end: str, cost: Cost) -> list[Route]:
+        found = routes(self.graph, start, end, detours=cost.points + DETOUR <= self.bound)
+        self.work += len(found) // 4
+        return found
 
 
 def _turned_well(draft: Draft) -> Draft:

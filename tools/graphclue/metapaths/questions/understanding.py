@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from graphclue.metapaths.plan import Draft
 
+AMBIGUOUS = "The question can be read in several ways."
+
 
 @dataclass(frozen=True)
 class Understanding:

@@ -8,7 +8,7 @@ from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.llm import Endpoint
 from graphclue.lookup import UnresolvedNode, resolve_node
-from graphclue.metapaths.notation import parse, written
+from graphclue.metapaths.notation import LONGEST, parse, written
 from graphclue.metapaths.plan import Draft, Plan, resolved
 from graphclue.metapaths.questions import builtin
 from graphclue.metapaths.questions.understanding import Understanding
@@ -18,6 +18,10 @@ from graphclue.words import quoted
 LONGEST_QUESTION = 1000
 MOST_METAPATHS = 100
 MOST_CHOICES = 8
+
+
+class Misfit(GraphclueError):
+    """The `source` and `target` arguments do not fit what the question asks."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,24 @@ def from_question(graph: Graph, question: str, source: str | None, target: str |
         raise GraphclueError(f"The question is longer than {LONGEST_QUESTION:,} characters. Ask it in one sentence.")
     understanding, planner, notes = _understood(graph, question)
     doubt, plans = understanding.doubt, []
+    failure: GraphclueError | None = None
     for draft in understanding.drafts:
+        if len(draft.metapath.steps) > LONGEST:
+            raise GraphclueError(f"The question's path has more than {LONGEST} steps. Ask for a shorter one.")
         try:
             plans.append(_anchored(graph, resolved(graph, draft), source, target))
         except UnresolvedNode as error:
-            if not error.choices:
-                raise
-            doubt = doubt or "A name in the question fits no single node."
+            doubt, failure = doubt or "A name in the question fits no single node.", error
             plans += _candidates(graph, draft)
-    plans = list(dict.fromkeys(plans))[: MOST_CHOICES if doubt else MOST_METAPATHS]
+        except Misfit as error:
+            if not doubt:
+                raise
+            failure = error
+    if not plans:
+        raise GraphclueError(str(failure))
+    plans = list(dict.fromkeys(plans))
+    if doubt and len(plans) > MOST_CHOICES:
+        doubt, plans = f"{doubt} These are the {MOST_CHOICES} likeliest readings.", plans[:MOST_CHOICES]
     return Asked(plans, doubt, understanding.damping, understanding.limit, planner, notes)
 
 
@@ -85,12 +98,12 @@ def _anchored(graph: Graph, plan: Plan, source: str | None, target: str | None) 
         try:
             given = resolved(graph, Draft(way.metapath, source, target))
         except UnresolvedNode as error:
-            failure = failure or GraphclueError(str(error))
+            failure = failure or Misfit(str(error))
             continue
         ends = {end: node for end in ("source", "target") if (node := getattr(given, end)) is not None}
         if all(getattr(way, end) in (None, node) for end, node in ends.items()):
             return replace(way, **ends)
-    raise failure or GraphclueError(
+    raise failure or Misfit(
         f"The question names other nodes for {quoted(written(graph, plan.metapath))} than source and target do. "
         "Name each node once."
     )
