@@ -3,7 +3,8 @@
 A tenth of the edges is hidden and every node kept. `predict_links`, with its defaults, then learns from the rest and
 scores a file of the hidden edges and as many random pairs that have none. Figures are means over the splits. "Top 100"
 is how many of the first hundred suggestions for the whole graph are hidden edges. "Own estimate" is the accuracy that
-the reply states, which is measured on a graph thinned once more.
+the reply states, which is measured on a graph thinned once more. On the bipartite graph the random pairs join the two
+sides, and the top 100 for resource allocation come from its stand-in there, the Katz index.
 
 The first four graphs and SEAL's AUC are from Zhang and Chen (NeurIPS 2018); that AUC is second-hand, and from other
 splits. The targets are at least SEAL's AUC on each, and a mean error (1 - AUC) of at most 0.7 of SEAL's. The model's

@@ -165,4 +165,11 @@ def test_surroundings_agree_with_matrix_powers(seed):
 def test_the_pair_space_numbers_every_pair_of_joinable_types_once():
     graph = make_graph(["ax", "by"], types=dict(zip("abcxy", "CCCMM", strict=True)), directed=True)
     pairs = (found := PairSpace.of(graph)).at(np.arange(found.size))
-    assert list(graph.ids[pairs.sources] + graph.ids[pairs.targets]) == ["ax", "ay", "bx", "by", "cx", "cy"]
+    assert sorted(graph.ids[pairs.sources] + graph.ids[pairs.targets]) == ["ax", "ay", "bx", "by", "cx", "cy"]
+
+
+def test_lopsided_sides_are_numbered_without_the_pairs_within_a_side():
+    graph = from_networkx(nx.disjoint_union(nx.complete_bipartite_graph(2, 200), nx.empty_graph(1)))
+    pairs = (found := PairSpace.of(graph)).at(np.arange(found.size))
+    assert len(set(pairs.keys(ordered=True))) == found.size == 2 * 2 * 200 + 2 * 202 + 1
+    assert found.allows(pairs).sum() == found.size - 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -138,7 +139,7 @@ class PairSpace:
 
     @property
     def size(self) -> int:
-        return int(self._block_sizes().sum())
+        return int(self._blocks[2].sum())
 
     def allows(self, pairs: Pairs) -> Mask:
         (sources, targets), types = pairs, self.graph.nodes.types
@@ -158,16 +159,22 @@ class PairSpace:
         return pairs.take(~are_linked(self.graph, pairs))
 
     def at(self, positions: Integers) -> Pairs:
-        """Pairs by their number, from 0 to `size`."""
-        counts, sizes = self._type_counts(), self._block_sizes().ravel()
+        """Pairs by their number, from 0 to `size`. Those that the space allows are all among them."""
+        nodes, counts, sizes = self._blocks
         blocks = np.searchsorted(sizes.cumsum(), positions, "right")
-        source_types, target_types = np.divmod(blocks, len(counts))
-        rows, columns = np.divmod(positions - (sizes.cumsum() - sizes)[blocks], counts[target_types])
+        source_groups, target_groups = np.divmod(blocks, len(counts))
+        rows, columns = np.divmod(positions - (sizes.cumsum() - sizes)[blocks], counts[target_groups])
         starts = counts.cumsum() - counts
-        return Pairs(starts[source_types] + rows, starts[target_types] + columns)
+        return Pairs(nodes[starts[source_groups] + rows], nodes[starts[target_groups] + columns])
 
-    def _type_counts(self) -> Integers:
-        return np.bincount(self.graph.nodes.types, minlength=len(self.joins))
-
-    def _block_sizes(self) -> Integers:
-        return np.outer(self._type_counts(), self._type_counts()) * self.joins
+    @cached_property
+    def _blocks(self) -> tuple[Integers, Integers, Integers]:
+        """The nodes by group, each group's size, and the number of pairs from each group to each other."""
+        groups, joins = self.graph.nodes.types.astype(np.int64), self.joins
+        if self.side is not None and self.graph.node_count:
+            # Sides can be lopsided, so the largest component's are kept apart. Those of the rest are not comparable.
+            component = components(self.graph)
+            groups = 3 * groups + np.where(component == np.bincount(component).argmax(), self.side, 2)
+            joins = np.kron(joins, [[0, 1, 1], [1, 0, 1], [1, 1, 1]]) > 0
+        counts = np.bincount(groups, minlength=len(joins))
+        return np.argsort(groups, kind="stable"), counts, (np.outer(counts, counts) * joins).ravel()
