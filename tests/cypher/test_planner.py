@@ -52,7 +52,7 @@ def test_keeps_the_direction_of_a_payment(assistant, bank, question, source, tar
 def test_an_ambiguous_question_gets_choices_that_can_be_called(assistant, bank):
     reply = assistant.call("query_metapath", graph=bank, question="Which accounts transact with a1?")
     assert "cypher" not in reply
-    assert [choice["in_words"] for choice in reply["choices"]] == ["Account A pays a1", "a1 pays Account B"]
+    assert [choice["in_words"] for choice in reply["choices"]] == ["an Account pays a1", "a1 pays an Account"]
     for choice in reply["choices"]:
         words = choice.pop("in_words")
         assert assistant.call("query_metapath", graph=bank, **choice)["in_words"] == words
@@ -100,6 +100,14 @@ def test_everyday_words_fit_a_graph_without_types_or_relation_names(assistant):
     graph = assistant.hold(make_graph([(1, 2), (2, 3)], directed=True))
     rows = assistant.call("query_metapath", graph=graph, question="Which accounts paid account 3?")["rows"]
     assert [(row["source"], row["target"]) for row in rows] == [("2", "3")]
+
+
+def test_a_payment_that_is_a_node_keeps_its_sender_and_receiver_apart(assistant):
+    types = {"a1": "Account", "a2": "Account", "t1": "Transaction"}
+    assistant.hold(make_graph([("a1", "t1"), ("t1", "a2")], types=types, relations=["SENDS", "TO"], directed=True))
+    reply = assistant.call("query_metapath", graph="g", question="Which accounts sent a transaction to a2?")
+    assert reply["metapath"] == "Account-SENDS>Transaction-TO>Account"
+    assert "choices" in assistant.call("query_metapath", graph="g", question="Who received transaction t1?")
 
 
 def test_cypher_in_a_name_or_a_question_stays_data(assistant):

@@ -37,18 +37,17 @@ def resolved(graph: Graph, draft: Draft) -> Plan:
 def in_words(graph: Graph, plan: Plan) -> str:
     """A clause per step, as in "Metformin binds a Gene; a Disease associates that Gene"."""
     types = [clipped(name, 30) for name in plan.metapath.types]
+    anchors = {place: node for place, node in ((0, plan.source), (len(types) - 1, plan.target)) if node is not None}
     first, again = [], []
     for place, name in enumerate(types):
-        if types.count(name) > 1:
-            first.append(f"{name} {ascii_uppercase[types[:place].count(name)]}")
-            again.append(first[-1])
+        alike = [other for other in range(len(types)) if types[other] == name and other not in anchors]
+        if place in anchors:
+            first.append(graph.mention(anchors[place]))
+        elif len(alike) > 1:
+            first.append(f"{name} {ascii_uppercase[alike.index(place)]}")
         else:
             first.append(f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}")
-            again.append(f"that {name}")
-    for place, node in ((0, plan.source), (-1, plan.target)):
-        if node is not None:
-            first[place] = graph.mention(node)
-    again[0] = first[0]
+        again.append(f"that {name}" if place and len(alike) == 1 else first[-1])
     return "; ".join(_clause(step, again[place], first[place + 1]) for place, step in enumerate(plan.metapath.steps))
 
 

@@ -130,7 +130,7 @@ def _core(relation: Relation) -> Phrase:
     """The stems that carry the meaning: "have" in HAS_CARD, "log" in LOGGED_IN_FROM, "bind" in BINDS_CbG."""
     words = _words(re.sub(r"_[A-Z]+[a-z]+[A-Z]+$", "", relation.name))
     ends = {stem(word) for name in (relation.source_type, relation.target_type) for word in _words(name)}
-    stems = [stem(word) for word in words if word not in word_class("particles")]
+    stems = [stem(word) for word in words if word not in word_class("particles")] or list(words)
     core = [word for word in stems if word not in ends] or stems
     return tuple(core[1:] if len(core) > 1 and core[0] == stem("have") else core)
 

@@ -54,7 +54,10 @@ def priced(graph: Graph, candidates: Sequence[Route], said: Said, assume: bool) 
         elif said:
             # "Drugs related to aspirin" may well be related through something else.
             vague = all(verb.vague and cost for (verb, _), cost in zip(said, fits, strict=True))
-            yield route, Cost(points, guess=vague and returns and len(graph.relations) > 1)
+            # Against the arrow, a verb may mean another relation: "received" is not "sends" read backwards.
+            against = any((route if forward else back(route))[0] not in verb.meanings for verb, forward in said)
+            rival = route[0].relation.directed and sum(len(other) == 1 for other in candidates) > 1
+            yield route, Cost(points, guess=(vague and returns and len(graph.relations) > 1) or (against and rival))
         elif returns:
             yield route, Cost(5, guess=True)
         else:

@@ -90,7 +90,7 @@ def _with_ids(graph: Graph, plans: list[Plan], found: pd.DataFrame) -> pd.DataFr
         columns["metapath"] = pd.Index([written(graph, plan.metapath) for plan in plans])[found["plan"]]
     for end in ("source", "target"):
         columns[end] = graph.ids[found[end]]
-        if graph.nodes.names is not None:
+        if graph.nodes.names is not None and not graph.nodes.names.equals(graph.ids):
             columns[f"{end}_name"] = graph.nodes.names[found[end]]
     return pd.DataFrame(columns | {"path_count": found["path_count"], "dwpc": found["dwpc"]})
 

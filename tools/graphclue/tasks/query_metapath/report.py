@@ -1,8 +1,11 @@
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
+from graphclue.replies.markdown import CODE
 from graphclue.replies.report import Code, Listing, Part
+
+Parameters = Annotated[dict[str, str | int | float], CODE]
 
 
 class PairRow(Part):
@@ -32,7 +35,7 @@ class FeatureQuery(Part):
     metapath: Code
     in_words: str
     cypher: Code
-    parameters: dict[str, str | int | float]
+    parameters: Parameters
 
 
 class Execution(Part):
@@ -51,7 +54,7 @@ class MetapathAnswer(Listing):
     rows: list[PairRow]
     paths: list[ExamplePath] = Field(default_factory=list)
     cypher: Code | None = None
-    parameters: dict[str, str | int | float] | None = None
+    parameters: Parameters | None = None
     queries: list[FeatureQuery] = Field(default_factory=list)
     executed: Execution | None = None
     database_rows: list[PairRow] = Field(default_factory=list)
