@@ -75,6 +75,13 @@ def test_columns_without_a_header_go_by_position_or_by_their_part(desk):
     assert edges(desk.load(content, source_column=2, target_column=1))[0][:2] == ("2", "6")
 
 
+def test_rows_without_a_header_are_told_apart_by_their_values(desk):
+    assert edges(desk.load("Smith, J;Doe, J;5,5\nDoe, J;Ray, B;6,1\n"))[0] == ("Doe, J", "Ray, B", 6.1)
+    assert relations(desk.load("u1,i1,buys\nu2,i2,views\n")) == {"node-buys-node": 1, "node-views-node": 1}
+    assert edges(desk.load("aspirin,treats,pain\naspirin,binds,PTGS1\n"))[1] == ("aspirin", "pain")
+    assert "label_applies_to" in desk.refusal("a,b,5,1\nb,c,6,0\n")
+
+
 def test_a_missing_column_gets_the_nearest_and_the_rest(desk):
     for argument in ("source_column", "label_column", "ignore_columns", "link_by"):
         message = desk.refusal("sender,receiver,memo\na,b,c\n", **{argument: "sendr"})
@@ -180,6 +187,8 @@ def test_inline_edges_take_numbers_and_loose_spellings(desk):
         ("b", "c", 1),
         ("c", "a", 3),
     ]
+    assert edges(desk.load(edges=[["a", "b", 5, 0], ["b", "c", 6, 1]]))[1] == ("b", "c", 6, "step 1")
+    assert edges(desk.load(edges=[{"source": "a", "target": "b", "time": 3}])) == [("a", "b", "step 3")]
     assert "path" in desk.refusal()
 
 

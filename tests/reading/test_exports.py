@@ -210,6 +210,7 @@ def test_every_row_that_is_skipped_or_mended_is_counted_with_an_example(desk):
         ("# nothing\n", "is empty"),
         ("source,target\n", "no edges"),
         ("a\nb\n", "labels_path"),
+        ("digraph { a -> b }", "DOT"),
         ('from,to,memo\na,b,"open\nc,d,e\n', "never closed"),
         ('from,to\na,"b\nc,d\ne,f"\n', "stray"),
         ("from,to,amount\n" + "a,b,1,234.50\n" * 5 + "a,b,2\n" * 9, "Put quotes"),

@@ -17,6 +17,7 @@ FLAGGED = "id,from,to,date,is_fraud\nt1,a,b,2024-01-01,0\nt2,a,c,2024-01-05,1\nt
     ("labels", "legit"),
     [
         ("a\nc\n", []),
+        ("a, c\n", []),
         ("fraudsters\na\nc\n", []),
         ("account,reason,reported\na,mule,2024-01-01\nc,phishing,2024-01-02\n", []),
         ("id,is_fraud\na,1\nb,0\nc,1.0\nd,\n", ["b"]),
@@ -48,6 +49,10 @@ def test_labels_that_do_not_say_which_is_fraud_are_asked_about(desk, labels, sho
     assert "fraud_value" in message
     assert shown in desk.refusal(CHAIN, labels=labels, fraud_value="7")
     assert labelled(desk.load(CHAIN, labels=labels, fraud_value=fraud_value)) == (["a"], ["b"])
+
+
+def test_a_file_of_scores_is_not_taken_for_a_list_of_fraudsters(desk):
+    assert '"score"' in desk.refusal(CHAIN, labels="id,score\na,0.9\nb,0.1\nc,0.3\n")
 
 
 def test_labels_that_match_no_node_are_counted(desk):
@@ -175,6 +180,7 @@ def test_a_value_that_everybody_shares_joins_nobody(desk, size):
 
 def test_a_table_of_accounts_and_devices_can_be_the_links_themselves(desk):
     desk.load("sender,receiver\n1,2\n2,3\n", name="bank")
-    graph = desk.load("account,device\n1,2\n1,2\n3,2\n", file="logins.csv", add_to="bank", link_by="device")
-    assert relations(graph) == {"account-link>account": 2, "account-uses-device": 2}
-    assert graph.types[-1].resource
+    logins = "account,device,ip\n1,2,x\n1,2,y\n3,2,x\n"
+    graph = desk.load(logins, file="logins.csv", add_to="bank", link_by=["device", "ip"])
+    assert relations(graph) == {"account-link>account": 2, "account-uses-device": 2, "account-uses-ip": 3}
+    assert [kind.resource for kind in graph.types] == [False, True, True]

@@ -22,7 +22,7 @@ from graphclue.io.timeline import cut, window
 from graphclue.labels import FRAUD
 from graphclue.ordering import canonical
 from graphclue.tables import NodeType
-from graphclue.words import counted
+from graphclue.words import counted, quoted
 from graphclue.work import checkpoint
 
 
@@ -55,6 +55,8 @@ class Builder:
         headless = not all(table.headed for table in tables)
         ignored = [text for text in request.ignore_columns or () if not (headless and ignored_roles([text]))]
         _check_columns(tables, ignored, "ignore_columns")
+        if both := [c for t in tables for c in t.find_all(request.link_by) if c in t.find_all(request.ignore_columns)]:
+            raise GraphclueError(f"{quoted(both[0])} is under both link_by and ignore_columns. Give it once.")
         _check_columns(tables, [request.label_column] if request.label_column else [], "label_column")
         self._headers += [replace(table, cells=table.cells.schema.empty_table()) for table in tables]
         self._schema += replace(source, edges=[], nodes=[], labels=[])

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
@@ -17,10 +18,11 @@ from graphclue.io.cells import as_text, flags
 from graphclue.io.headers import Row, commonest, is_figure, known, locate, words_of
 from graphclue.io.opening import MEGABYTE
 from graphclue.io.source import Table, check_shape, column_names, spelled
+from graphclue.settings import settings
 from graphclue.words import counted, listed, quoted
 
 SNIFFED_LINES = 120
-_DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and names.
+_DELIMITERS = "\t;|,"
 _LINE = re.compile(rb"[^\r\n]+[\r\n]*")
 _SPACE = " "
 _NONE = "\x1f"  # For a table of one column.
@@ -46,7 +48,7 @@ def read_delimited(
     usual = commonest(map(len, body))
     headers = _widened(rows[start], body, usual) if headed else _header_in(comments, delimiter, usual)
     width = len(headers) if headers else max(usual, len(body[0]))
-    cells, notes = _parsed(name, pa.py_buffer(data)[starts[start + headed] :], delimiter, width)
+    cells, notes = _parsed(name, pa.py_buffer(data)[starts[start + headed] :], delimiter, width, b'"' in data)
     if len(cells) and "\n" in (last := cells.column(width - 1)[-1].as_py() or "") and data.count(b'"') % 2:
         raise _unclosed_quote(name, last)
     if comments:
@@ -82,8 +84,9 @@ def _delimiter(name: str, data: bytes, edges: bool) -> str:
         dialects = {mark: SimpleDialect(mark, '"', "") for mark in common}
         text = "\n".join(line[:2000] for line in lines[:40])
         scores = ConsistencyDetector(skip=False).compute_consistency_scores(text, list(dialects.values()))
-        # A header holds the true delimiter, but no decimal commas.
-        return max(common, key=lambda mark: (shares[mark], scores[dialects[mark]].Q or 0))
+        # A header holds the true delimiter but no decimal commas, and only commas turn up so evenly by chance.
+        even = {mark: mark != "," and len({line.count(mark) for line in bare}) == 1 for mark in common}
+        return max(common, key=lambda mark: (shares[mark], even[mark], scores[dialects[mark]].Q or 0))
     split = [line.split() for line in bare]
     if common == ["\t"] and shares["\t"] < 1 and len(set(map(len, split))) == 1:
         return _SPACE  # Tabs on some lines, spaces on others.
@@ -154,7 +157,7 @@ def _widened(headers: list[str], body: Sequence[Row], usual: int) -> list[str]:
     return headers + [""] * (usual - len(headers)) if blank_beyond else headers
 
 
-def _parsed(name: str, data: pa.Buffer, delimiter: str, width: int) -> tuple[pa.Table, list[str]]:
+def _parsed(name: str, data: pa.Buffer, delimiter: str, width: int, has_quotes: bool) -> tuple[pa.Table, list[str]]:
     """Rows that are short are padded, in their place. Rows with too many cells cannot be trusted, and are skipped."""
     check_shape(name, 0, width, 0)
     names = [str(number + 1) for number in range(width)]
@@ -166,15 +169,25 @@ def _parsed(name: str, data: pa.Buffer, delimiter: str, width: int) -> tuple[pa.
         irregular[row.number - 1] = row.text
         return "skip"
 
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Rows are numbered only on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * MEGABYTE),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=set_aside),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False
-        ),
-    )
+    def read(threads: bool) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=4 * MEGABYTE),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=has_quotes, invalid_row_handler=None if threads else set_aside
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+
+    if data.size > 8 * MEGABYTE and settings().threads > 1:
+        with suppress(pa.ArrowInvalid):
+            return read(threads=True), []
+    cells = read(threads=False)  # Irregular rows are numbered only on one thread.
     mended, short, long = {}, [], []
     for number, text in irregular.items():
         if text.count('"') % 2 and "\n" in text:
@@ -227,7 +240,7 @@ def _tidied(name: str, cells: pa.Table, headers: Row | None, titles: Sequence[Ro
     cells = cells if present.all() else cells.filter(present)
     names = [header.strip() for header in headers] if headers else [""] * cells.num_columns
     kept = [index for index, header in enumerate(names) if header or cells.column(index).null_count < len(cells)]
-    names = column_names(name, [names[index] if headers else str(number) for number, index in enumerate(kept, 1)])
+    names = column_names(name, [names[index] if headers else str(index + 1) for index in kept])
     table = Table(name, cells.select(kept).rename_columns(names), headed=bool(headers))
     if lines := [" ".join(filter(None, row)) for row in titles if any(row)]:
         table = table.noting(f"{name}: skipped {counted(len(lines), 'title row')} ({listed(map(quoted, lines), 2)}).")

@@ -1,6 +1,7 @@
 """One table of edges, read by its roles and cut to the time asked for."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -20,6 +21,7 @@ from graphclue.io.request import Request
 from graphclue.io.roles import edge_roles
 from graphclue.io.source import Clock, Log, Reading, Roles, Table
 from graphclue.io.timeline import window, within
+from graphclue.settings import settings
 from graphclue.tables import Floats, Mask
 from graphclue.words import counted
 from graphclue.work import checkpoint
@@ -86,6 +88,9 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
         table, ends = table.keeping(keep), [end.take(keep) for end in ends]
         times, labels = None if times is None else times[keep], None if labels is None else labels[keep]
 
+    only_links = any(roles[end] in links for end in ENDS)
+    if only_links and roles.pop("amount", None):
+        log.notes.append(f"{table.name} links nodes to shared resources, so its amounts were not used.")
     amounts = read_amounts(table, roles, request, log)
     others = attribute_columns(table, roles, links, unused_label, log)
     log.readings.append(Reading(table.name, "edges", row_count, roles, others, links, skipped))
@@ -101,7 +106,7 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
         {column: attribute(table, column, request.decimal) for column in others},
         {side: as_text(table[roles[f"{end}_name"]]) for side, end in enumerate(ENDS) if f"{end}_name" in roles},
         [_link(table, roles, request, column) for column in links],
-        only_links=any(roles[end] in links for end in ENDS),
+        only_links,
     )
     return edges, claims
 
@@ -120,12 +125,15 @@ def _with_roles(table: Table, request: Request, links: list[str]) -> tuple[Table
 
 
 def _with_both_ends(table: Table, roles: Roles, request: Request, log: Log) -> tuple[Table, list[References]]:
-    ends = []
-    for end in ENDS:
-        checkpoint(f"reading the {end}s in {table.name}")
-        ends.append(References.read(table, roles[end], roles.get(f"{end}_type"), request.ids_as_written))
-        if len(vague := ends[-1].ids.filter(among(ends[-1].ids, known("values.missing") - {"na"}))):
-            log.notes.append(f"In {ends[-1].where}, {examples(vague)} was kept as a node, but may mean none.")
+    def read(end: str) -> References:
+        return References.read(table, roles[end], roles.get(f"{end}_type"), request.ids_as_written)
+
+    checkpoint(f"reading the ids in {table.name}")
+    with ThreadPoolExecutor(min(2, settings().threads)) as pool:  # Hashing the ids is the slowest step of a load.
+        ends = list(pool.map(read, ENDS))
+    for end in ends:
+        if len(vague := end.ids.filter(among(end.ids, known("values.missing") - {"na"}))):
+            log.notes.append(f"In {end.where}, {examples(vague)} was kept as a node, but may mean none.")
     complete: Mask = (ends[0].rows != BLANK) & (ends[1].rows != BLANK)
     if complete.all():
         return table, ends

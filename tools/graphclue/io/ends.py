@@ -88,7 +88,7 @@ def _id_like(table: Table, columns: Sequence[str], count: int, links: Sequence[s
     sure = [c for c in entities if squashed(c) != "source"]  # Without a target, it says where the row came from.
     likely = [c for c in columns if c in entities or made_of(c, _TIERS[-1], sides) or "id" in words_of(c)]
     unknown = [] if any(made_of(column, sides[:2], _TIERS[-1]) for column in columns) and count > 1 else columns
-    for found in (sure, likely, [c for c in table.columns if c in likely or c in links], unknown, [*unknown, *links]):
+    for found in (sure, likely, [*likely, *links[:1]], unknown, [*unknown, *links]):
         if len(found) == count:
             return list(found)
         if len(found) > count:
@@ -129,6 +129,7 @@ def typed_ends(
 
 
 def _by_prefix(end: References) -> References:
-    if not len(end.ids) or not matching(end.ids[:1], _TYPE_PREFIX).all() or not matching(end.ids, _TYPE_PREFIX).all():
+    if not matching(end.ids[:1], _TYPE_PREFIX).any():
         return end
-    return end.typed(pc.struct_field(pc.extract_regex(end.ids, _TYPE_PREFIX), "type"))
+    types = pc.struct_field(pc.extract_regex(end.ids, _TYPE_PREFIX), "type")
+    return end if types.null_count else end.typed(types)

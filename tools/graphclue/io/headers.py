@@ -84,7 +84,7 @@ def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str]
 
     `named` holds the column names that the caller has given, which settle it if a row has them.
     """
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [[cell.strip() for cell in row] for row in rows[: 2 * MOST_TITLE_ROWS]]
     top = rows[:MOST_TITLE_ROWS]
     wanted = {squashed(name) for name in named if not name.isdigit()} - {""}
     for index, row in enumerate(top):

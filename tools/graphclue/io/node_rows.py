@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphclue.graph import Graph
-from graphclue.io.cells import BLANK, Codes, Column, as_text, examples, flags, picked, stacked
+from graphclue.io.cells import BLANK, Codes, Column, among, as_text, examples, flags, picked, stacked
 from graphclue.io.headers import entity_in, known, noun_of, words_of
 from graphclue.io.labelling import Claims, label_values
 from graphclue.io.measures import attribute_columns, read_times
@@ -17,6 +17,7 @@ from graphclue.io.references import References, resource_values
 from graphclue.io.request import Request
 from graphclue.io.roles import node_roles
 from graphclue.io.source import Log, Reading, Roles, Table
+from graphclue.io.times import looks_dated
 from graphclue.labels import FRAUD
 from graphclue.words import counted
 
@@ -46,12 +47,22 @@ def read_nodes(table: Table, request: Request, log: Log, labels_elsewhere: bool)
 
 
 def read_labels(table: Table, request: Request, log: Log) -> Claims:
+    if _is_one_line_of_ids(table):
+        table = replace(table, cells=pa.table({"1": [as_text(column)[0] for column in table.cells.columns]}))
     table, roles, nodes, skipped = _identified(table, request, log, [], of_labels=True)
     log.readings.append(Reading(table.name, "labels", len(table) + skipped, roles, skipped=skipped))
     if "label" not in roles and len(table.columns) > len(roles):
         log.notes.append(f"{table.name} has no label column, so every node in it was taken as fraud.")
     claims = _claims(table, roles, nodes, request, log)
     return replace(claims, header=roles["id"]) if table.headed and len(table.columns) == 1 else claims
+
+
+def _is_one_line_of_ids(table: Table) -> bool:
+    if table.headed or len(table) != 1 or len(table.columns) < 2:
+        return False
+    second = as_text(table.cells.column(1))
+    is_label = among(second, known("values.fraud", "values.legit") | {"-1", "+1", "2"}).any() or looks_dated(second)
+    return len(table.columns) > 3 or not is_label
 
 
 def _identified(

@@ -2,7 +2,6 @@
 
 import bz2
 import codecs
-import gzip
 import io
 import lzma
 import zipfile
@@ -12,6 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pyarrow as pa
+from isal import igzip
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -26,7 +26,7 @@ MOST_EXPANSION = 200
 ALWAYS_ALLOWED = 64 * MEGABYTE
 
 _DECOMPRESSORS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
-    ".gz": (b"\x1f\x8b", gzip.open),
+    ".gz": (b"\x1f\x8b", igzip.open),
     ".bz2": (b"BZh", bz2.open),
     ".xz": (b"\xfd7zXZ", lzma.open),
     ".zst": (b"\x28\xb5\x2f\xfd", lambda file: pa.CompressedInputStream(file, "zstd")),
@@ -72,14 +72,16 @@ def parsing(name: str, kind: str) -> Iterator[None]:
         ) from None
 
 
-def check_size(name: str, size: float, setting: str = "max_file_mb", packed: int | None = None) -> None:
-    limit = getattr(Limits(), setting)
-    if size > limit * MEGABYTE:
+def check_size(name: str, size: int, setting: str = "max_file_mb") -> None:
+    if size > MEGABYTE and size > (limit := getattr(Limits(), setting)) * MEGABYTE:
         raise GraphclueError(
             f"{name} holds more than the limit of {limit:,} MB. Load a part of it, or have the operator raise "
             f"GRAPHCLUE_{setting.upper()}."
         )
-    if packed is not None and size > max(ALWAYS_ALLOWED, MOST_EXPANSION * packed):
+
+
+def _check_expansion(name: str, size: int, packed: int) -> None:
+    if size > max(ALWAYS_ALLOWED, MOST_EXPANSION * packed):
         raise GraphclueError(
             f"{name} expands to more than {MOST_EXPANSION} times its size, which is the limit. "
             "If you trust it, decompress it yourself and load the result."
@@ -110,11 +112,11 @@ def check_archive(name: str, archive: zipfile.ZipFile, setting: str = "max_file_
         raise GraphclueError(f"{name} holds more than {MOST_MEMBERS:,} files, which is the limit.")
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise GraphclueError(f"{name} uses an unusual kind of zip compression. Unpack it, and load the result.")
-    size = 0
+    size = sum(member.file_size for member in members)
+    check_size(name, size, setting)
+    _check_expansion(name, size, sum(member.compress_size for member in members))
     for member in members:
-        check_size(name, size := size + member.file_size, setting)
-        check_size(name, member.file_size, setting, member.compress_size)
-    check_size(name, size, setting, sum(member.compress_size for member in members))
+        _check_expansion(name, member.file_size, member.compress_size)
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -130,12 +132,13 @@ def _members(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]
 
 
 def _drained(name: str, stream: Any, consumed: Callable[[], int]) -> bytes:
-    whole = io.BytesIO()
+    whole, most = io.BytesIO(), Limits().max_file_mb * MEGABYTE
     with stream:
-        while block := stream.read(16 * MEGABYTE):
+        while whole.write(stream.read(MEGABYTE)):
             checkpoint(f"decompressing {name}")
-            whole.write(block)
-            check_size(name, whole.tell(), packed=consumed())
+            _check_expansion(name, whole.tell(), consumed())
+            if whole.tell() > most:
+                check_size(name, whole.tell())
     return whole.getvalue()
 
 

@@ -109,6 +109,8 @@ def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[S
     if data.startswith(b"```"):  # Pasted from a chat.
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     head = data[:20_000]
+    if re.match(rb"\s*(strict )?(di)?graph\b[^,;\[\n]*\{", head):
+        raise GraphclueError(f"{name} is in the DOT language, which is not read. Convert it to GraphML or CSV.")
     by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))
     by_suffix = (each for each in _TEXT_FORMATS if suffix in each[1])
     if found := next(by_suffix, None) or next(by_start, None):

@@ -1,5 +1,6 @@
 """From each edge's relation name, end types and stated direction to the graph's relations."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ def related(
 ) -> tuple[Graph, list[Way]]:
     """Split the edges, whose `relations` are positions in `names`, by the types at their ends and their `ways`."""
     edges, shape = graph.edges, (len(names), len(graph.types), len(graph.types), len(Way))
-    keys = edges.relations.astype(np.int64)
+    keys = edges.relations.astype(np.min_scalar_type(-1 - math.prod(shape)))
     parts: list[Integers] = [graph.nodes.types[edges.sources], graph.nodes.types[edges.targets], ways]
     for part, size in zip(parts, shape[1:], strict=True):
         keys *= size

@@ -24,7 +24,7 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
     given = {role: getattr(request, f"{role}_column") for role in ("source", "target", "amount", "time", "relation")}
     roles = _stated(table, request, given)
     if not table.headed:
-        return _by_position(table, roles, links)
+        return _by_position(table, roles, links, inline=request.edges is not None)
 
     def free() -> list[str]:
         return table.free(roles, links)
@@ -170,9 +170,10 @@ def _likely_label_columns(table: Table, columns: Sequence[str]) -> Iterable[str]
     if len(likely) > 1:
         raise table.unclear("the label", likely, "label_column")
     yield from likely
-    if two_valued := [column for column in columns if len(sample(table[column])) == 2 < len(table) / 2]:
+    two_valued = (c for c in columns if len(sample(table[c])) == 2 < len(table) / 2)
+    if doubtful := [*two_valued, *(c for c in columns if made_of(c, ["estimate"]))]:
         advice = "label_column, or ignore_columns if every row is a fraudster"
-        raise table.unclear("the label, if any does", two_valued, advice)
+        raise table.unclear("the label, if any does", doubtful, advice)
 
 
 def _id_column(table: Table, columns: Sequence[str]) -> str:
@@ -188,24 +189,31 @@ def _id_column(table: Table, columns: Sequence[str]) -> str:
     return (named or [column for column in rest if not tells_label(column)] or list(columns))[0]
 
 
-def _by_position(table: Table, roles: Roles, links: Collection[str]) -> Roles:
+def _by_position(table: Table, roles: Roles, links: Collection[str], inline: bool) -> Roles:
+    """Source and target, or else subject, verb and object; then an amount and a time."""
     _guess(roles, "time", (c for c in table.free(roles)[:50] if len(table.columns) > 2 and looks_dated(table[c])))
     rest = table.free(roles)
     if not roles.keys() & {"source", "target", "relation"} and len(rest) >= 3 and _is_triple(table, *rest[:3]):
         roles["relation"] = rest[1]
     for end in ("source", "target"):
         _guess(roles, end, table.free(roles))
-    if "target" not in roles:
+    if not {"source", "target"} <= roles.keys():
         roles["source"], roles["target"] = end_columns(table, roles, links)
     for column in table.free(roles, links)[:50]:
-        if not np.isnan(typical := _typical(table, column)):
-            is_time = "time" not in roles and any(low < typical < high for low, high in _UNIX_TIMES)
-            _guess(roles, "time" if is_time else "amount", [column])
-        elif _holds_labels(table, column):
-            _guess(roles, "label", [column])
-        elif len(table.columns) == 3 and _holds_verbs(table, column):
-            _guess(roles, "relation", [column])
+        _guess(roles, _part_by_values(table, column, roles, inline), [column])
+    roles.pop("attribute", None)
     return roles
+
+
+def _part_by_values(table: Table, column: str, roles: Roles, inline: bool) -> str:
+    if np.isnan(typical := _typical(table, column)):
+        is_relation = len(table.columns) == 3 and _holds_verbs(table, column)
+        return "label" if _holds_labels(table, column) else "relation" if is_relation else "attribute"
+    if "time" not in roles and any(low < typical < high for low, high in _UNIX_TIMES):
+        return "time"
+    if column == table.columns[-1] == "4" and "relation" not in roles and (inline or "amount" in roles):
+        return "time" if inline or not among(sample(table[column]), ["0", "1"]).all() else "label"
+    return "amount"
 
 
 def _is_triple(table: Table, first: str, middle: str, last: str) -> bool:
@@ -216,6 +224,6 @@ def _is_triple(table: Table, first: str, middle: str, last: str) -> bool:
     heads, verbs, tails = (distinct(table[column])[1] for column in (first, middle, last))
     if pc.any(pc.is_in(verbs, heads)).as_py() or pc.any(pc.is_in(verbs, tails)).as_py():
         return False
-    if numeric[2]:
+    if numeric[2] or (matching(verbs, r"\d").all() and not matching(tails, r"\d").any()):
         return not matching(verbs, r"\d").any() and len(verbs) <= len(tails)
     return len(verbs) <= len(tails) or bool(pc.any(pc.is_in(tails, heads)).as_py())

@@ -18,13 +18,12 @@ from graphclue.workspace.verdicts import nodes_of
 
 MOST_INLINE_ROWS = 10_000
 MOST_TABLES, MOST_NOTES = 6, 10
-_INLINE_KEYS = ("source", "target", "amount", "weight", "time")
 
 
 def _as_row(row: Any) -> Any:
     """Models write a row as a list, often with numbers in it, or else as "a,b" or as an object."""
-    if isinstance(row, dict) and row.keys() <= set(_INLINE_KEYS):
-        row = [row[key] for key in _INLINE_KEYS if key in row]
+    if isinstance(row, dict) and row.keys() <= {"source", "target", "amount", "weight", "time"}:
+        row = [row.get("source"), row.get("target"), row.get("amount", row.get("weight")), row.get("time")]
     if isinstance(row, str):
         row = row.split(",") if "," in row else row.split()
     return [spelled(cell) or "" for cell in row] if isinstance(row, list | tuple) else row
