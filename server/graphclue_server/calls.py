@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -39,8 +40,9 @@ class Reply:
     app_data: dict[str, Any] | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Call:
+    keys: set[str]  # Those of the requests that this call answers.
     job: Job[Reply]
     finished: asyncio.Event = field(default_factory=asyncio.Event)
     waiting: int = 0
@@ -48,16 +50,16 @@ class _Call:
 
 
 class Calls:
-    """Identical calls on an unchanged graph share one job. Used from the event loop only."""
+    """Identical calls on unchanged graphs and files share one job. Used from the event loop only."""
 
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace = workspace
-        self._open: dict[str, _Call] = {}
+        self._open: set[_Call] = set()
 
     async def answer(self, request: Request, on_progress: Callable[[float, Progress], Awaitable[None]]) -> Reply:
         started = time.monotonic()
-        key = self._key(request)
-        call = self._open.get(key) or self._start(key, request)
+        key = await asyncio.to_thread(_key, self._workspace, request)
+        call = next((call for call in self._open if key in call.keys), None) or self._start(key, request)
         call.waiting += 1
         try:
             while not call.finished.is_set():
@@ -71,36 +73,52 @@ class Calls:
                     await on_progress(time.monotonic() - started, call.job.progress)
         except asyncio.CancelledError:
             if call.waiting == 1:
-                self._close(key, call)
+                self._close(call)
             raise
         finally:
             call.waiting -= 1
             call.last_asked = time.monotonic()
-        self._close(key, call)
+        self._close(call)
         if not isinstance(error := call.job.future.exception(), Exception | None):
             raise RuntimeError("The job was aborted") from error  # A Rust library's panic would end the server.
         return call.job.future.result()
 
-    def _key(self, request: Request) -> str:
-        several = request.arguments.get("graphs")
-        graphs = several if isinstance(several, list) else [request.arguments.get("graph")]
-        return json.dumps([vars(request), [self._workspace.revision(str(graph)) for graph in graphs]], sort_keys=True)
-
     def _start(self, key: str, request: Request) -> _Call:
-        for old_key, old in list(self._open.items()):
+        for old in list(self._open):
             if old.finished.is_set() and time.monotonic() - old.last_asked > UNCLAIMED_SECONDS:
-                self._close(old_key, old)
-        if sum(not call.finished.is_set() for call in self._open.values()) >= MOST_RUNNING:
+                self._close(old)
+        if sum(not call.finished.is_set() for call in self._open) >= MOST_RUNNING:
             raise GraphclueError(f"{MOST_RUNNING} calls are already running. Collect their results, then try again.")
-        call = self._open[key] = _Call(Job(lambda: _run(self._workspace, request)))
-        loop = asyncio.get_running_loop()
+        keys = {key}
+
+        def work() -> Reply:
+            reply = _run(self._workspace, request)
+            if request.tool == "label_nodes":  # It changed the graph itself: picking up its result must not repeat it.
+                keys.add(_key(self._workspace, request))
+            return reply
+
+        call, loop = _Call(keys, Job(work)), asyncio.get_running_loop()
         call.job.future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(call.finished.set))
+        self._open.add(call)
         return call
 
-    def _close(self, key: str, call: _Call) -> None:
+    def _close(self, call: _Call) -> None:
         call.job.cancel()
-        if self._open.get(key) is call:
-            del self._open[key]
+        self._open.discard(call)
+
+
+def _key(workspace: "Workspace", request: Request) -> str:
+    """The request, with the state of the graphs and files that it names."""
+    from graphclue.workspace.records import stamp
+
+    state: list[object] = []
+    for name, value in sorted(request.arguments.items()):
+        if name in ("graph", "graphs"):
+            state += [workspace.revision(str(graph)) for graph in (value if isinstance(value, list) else [value])]
+        elif name == "path" or name.endswith("_path"):
+            with suppress(GraphclueError, OSError):  # The tool itself will say what is wrong.
+                state += map(stamp, workspace.files.matching(str(value)))
+    return json.dumps([vars(request), state], sort_keys=True)
 
 
 def _run(workspace: "Workspace", request: Request) -> Reply:

@@ -76,3 +76,36 @@ def test_a_long_tool_can_be_watched_and_cancelled(assistant, configure, monkeypa
     waiting.cancel()
     assert isinstance(job.future.exception(120), Cancelled)
     assert (jobs, [path.name for path in tmp_path.iterdir()]) == ([job], ["transfers.csv"])
+
+
+@pytest.fixture
+def left_unclaimed(assistant, configure, monkeypatch):
+    """Makes a call that answers "working", and lets its job finish."""
+
+    def leave(tool, **arguments):
+        jobs, answered = [], threading.Event()
+        with monkeypatch.context() as patch:
+            patch.setattr(calls, "Job", lambda call: jobs.append(Job(lambda: answered.wait(60) and call())) or jobs[-1])
+            configure(deadline_seconds=0)
+            assert assistant.call(tool, **arguments)["status"] == "working"
+        answered.set()
+        jobs[0].future.result(60)
+        configure(deadline_seconds=600)
+
+    return leave
+
+
+def test_picking_up_an_undo_does_not_undo_again(assistant, left_unclaimed):
+    graph = assistant.call("load_graph", edges=[["a", "b"]])["graph"]
+    for node in "ab":
+        assistant.call("label_nodes", graph=graph, fraud=[node])
+    left_unclaimed("label_nodes", graph=graph, undo=True)
+    assistant.call("label_nodes", graph=graph, undo=True)
+    assert [row["id"] for row in assistant.call("rank_nodes", graph=graph, by="degree", label="fraud")["rows"]] == ["a"]
+
+
+def test_a_waiting_result_is_not_given_out_once_its_file_has_changed(assistant, left_unclaimed, tmp_path):
+    (tmp_path / "links.csv").write_text("source,target\na,b\n")
+    left_unclaimed("load_graph", path="links.csv")
+    (tmp_path / "links.csv").write_text("source,target\na,b\nb,c\n")
+    assert assistant.call("load_graph", path="links.csv")["edge_count"] == 2
