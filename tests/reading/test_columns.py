@@ -25,7 +25,8 @@ def test_ids_are_text_exactly_as_written(desk):
         "#tag",
         "a, b",
     ]
-    graph = desk.load("source,target\n" + "".join(f'"{each}",hub\n' for each in ids).replace('"#tag"', "#tag"))
+    ids += ["# heading", "% share", "=1+1"]
+    graph = desk.load(pd.DataFrame({"source": ids, "target": "hub"}).to_csv(index=False))
     assert sorted(graph.ids) == sorted([*ids, "hub"])
 
 

@@ -198,6 +198,7 @@ def test_every_row_that_is_skipped_or_mended_is_counted_with_an_example(desk):
     rows = ["a,b,1,2024-01-01"] * 9 + ["c,,2,2024-01-02", "d,e,1,234.50,2024-01-03", "f,g,lots,2024-01-04", "h,i,5"]
     graph = desk.load("\n".join(["from,to,amount,date", *rows]))
     assert edges(graph)[9:] == [("f", "g", None, "2024-01-04"), ("h", "i", 5, None)]
+    assert desk.reply["skipped_rows"] == 2
     for example in ("c,,2", "d,e,1,234.50", "lots", "h,i,5"):
         assert example in desk.notes
 

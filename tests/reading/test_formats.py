@@ -83,6 +83,10 @@ def test_an_edge_list_with_networkx_dictionaries(desk):
     assert edges(desk.load("a b {'weight': 2}\nb c {}\n", file="g.txt")) == [("a", "b", 2), ("b", "c", None)]
 
 
+def test_a_weight_is_optional_between_spaces(desk):
+    assert edges(desk.load("1 2\n2 3\n3 4 0.5\n", file="g.txt"))[1:] == [("2", "3", None), ("3", "4", 0.5)]
+
+
 def test_a_snap_comment_gives_the_direction(desk):
     assert desk.load("# Directed graph: Wiki-Vote.txt\n# FromNodeId\tToNodeId\n30\t1412\n", file="v.txt").directed
     assert not desk.load("# Undirected graph\n# FromNodeId\tToNodeId\n30\t1412\n", file="v.txt").directed

@@ -64,7 +64,7 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
     """The edges, and what a fraud flag on the rows says about their ends."""
     links = table.find_all(request.link_by)
     table, roles = _with_roles(table, request, links)
-    row_count = len(table)
+    row_count = len(table) + table.skipped
     table, ends = _with_both_ends(table, roles, request, log)
     skipped = row_count - len(table)
 
@@ -89,7 +89,8 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
         times, labels = None if times is None else times[keep], None if labels is None else labels[keep]
 
     only_links = any(roles[end] in links for end in ENDS)
-    if only_links and roles.pop("amount", None):
+    if only_links and "amount" in roles:
+        table = table.without([roles.pop("amount")])
         log.notes.append(f"{table.name} links nodes to shared resources, so its amounts were not used.")
     amounts = read_amounts(table, roles, request, log)
     others = attribute_columns(table, roles, links, unused_label, log)

@@ -13,8 +13,8 @@ from graphclue.errors import GraphclueError, unknown
 from graphclue.graph import Graph
 from graphclue.io import hetionet, layouts
 from graphclue.io.building import Builder, Loaded
-from graphclue.io.delimited import read_grid
 from graphclue.io.formats.documents import from_networkx
+from graphclue.io.grids import read_grid
 from graphclue.io.reading import read_files
 from graphclue.io.request import Request
 from graphclue.io.samples import SAMPLES

@@ -81,7 +81,7 @@ def _identified(
     if skipped := int((blank := nodes.rows == BLANK).sum()):
         log.notes.append(f"{table.name}: skipped {counted(skipped, 'row')} with no id.")
         table, nodes = table.keeping(~blank), nodes.take(~blank)
-    return table, roles, nodes, skipped
+    return table, roles, nodes, skipped + table.skipped
 
 
 def _claims(table: Table, roles: Roles, nodes: References, request: Request, log: Log) -> Claims:

@@ -145,24 +145,28 @@ def _drained(name: str, stream: Any, consumed: Callable[[], int]) -> bytes:
 def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
     """The text as UTF-8 with no byte-order mark, and a note if its encoding was a guess."""
     notes = []
-    if encoding is None and not _is_utf8(data):
-        from charset_normalizer import from_bytes
-
-        wide = data.startswith((codecs.BOM_LE, codecs.BOM_BE)) or _has_wide_letters(data)
-        candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
-        if (best := from_bytes(data, cp_isolation=candidates, threshold=1, enable_fallback=False).best()) is None:
-            raise GraphclueError(f'{name} is not text in UTF-8, UTF-16 or Windows-1252. Give encoding, as in "cp1251".')
-        encoding = best.encoding
-        if encoding == "cp1252":
-            notes.append(f"{name} was read as Windows-1252. If its names look wrong, give encoding.")
-    if encoding is not None:
+    if not _is_utf8(data):
+        guessed = None if encoding else _encoding_of(data)
         try:
-            data = data.decode(encoding).encode()
+            data = data.decode(encoding or guessed or "utf-8").encode()
         except (LookupError, ValueError):
-            raise GraphclueError(f"{name} cannot be read with encoding {quoted(encoding)}. Give another.") from None
+            tried = quoted(encoding) if encoding else "UTF-8, UTF-16 or Windows-1252"
+            raise GraphclueError(f'{name} is not text in {tried}. Give its encoding, as in "cp1251".') from None
+        if guessed == "cp1252":
+            notes.append(f"{name} was read as Windows-1252. If its names look wrong, give encoding.")
     if b"\0" in data:
         raise GraphclueError(f"{name} holds NUL bytes, so it is not text. Unpack it, or save it as CSV or Parquet.")
     return data.removeprefix(codecs.BOM_UTF8), notes
+
+
+def _encoding_of(data: bytes) -> str | None:
+    """Offered more code pages, the detector takes Western names in a small file for Cyrillic ones."""
+    from charset_normalizer import from_bytes
+
+    wide = data.startswith((codecs.BOM_LE, codecs.BOM_BE)) or _has_wide_letters(data)
+    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
+    best = from_bytes(data, cp_isolation=candidates, threshold=1, enable_fallback=False).best()
+    return best.encoding if best else None
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -1,7 +1,6 @@
-"""Files into a Source: each file's format, and whether each table holds edges, nodes or labels."""
+"""Files into a Source: which of their tables hold edges, nodes and labels."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +10,10 @@ import pyarrow as pa
 
 from graphclue.errors import GraphclueError
 from graphclue.io import layouts
-from graphclue.io.delimited import read_delimited
-from graphclue.io.formats import binary_tables, hetnets, json_graphs, text_graphs, xml_graphs
+from graphclue.io.formats import binary_tables, hetnets
+from graphclue.io.formats.detection import is_readable, parsed
 from graphclue.io.headers import entity_in, known, words_of
-from graphclue.io.opening import check_size, contents, parsing, stem_of, suffix_of, utf8
+from graphclue.io.opening import contents, stem_of
 from graphclue.io.request import Request
 from graphclue.io.roles import edge_roles
 from graphclue.io.source import Source, Table
@@ -23,56 +22,38 @@ from graphclue.work import checkpoint
 
 Holds = Literal["edges", "nodes", "labels"]
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".sif", ".edges", ".edgelist", ".el", ".parquet", ".pq", *_WORKBOOKS)
-# Each format's name, suffixes, the start that gives it away under another suffix, and its reader.
-_TEXT_FORMATS: list[tuple[str, tuple[str, ...], bytes, Callable[[str, bytes], Source | Table]]] = [
-    ("Matrix Market", (".mtx",), rb"%%MatrixMarket", text_graphs.read_matrix_market),
-    ("JSON", (".json", ".jsonl", ".ndjson", ".cyjs"), rb'\s*(\{\s*"|\[\s*[{\["])', json_graphs.read_json),
-    ("GML", (".gml",), rb"(?s)\s*(Creator .{0,200})?graph\s*\[", text_graphs.read_gml),
-    ("Pajek", (".net", ".paj"), rb"(?is)(.{0,500}\n)?\*vertices\s+\d", text_graphs.read_pajek),
-    ("an adjacency list", (".adjlist", ".adj"), rb"#.*\n# GMT ", text_graphs.read_adjacency_lists),
-    ("an edge list", (), rb"\S+ \S+ \{['}]", text_graphs.read_dict_edges),
-]
-_XML = (".graphml", ".gexf", ".xml")
-SUFFIXES = frozenset([*_TABLES, *_XML, ".zip", *(suffix for _, suffixes, _, _ in _TEXT_FORMATS for suffix in suffixes)])
-
-
-def is_readable(name: str) -> bool:
-    """Whether a file in a folder is worth opening. Excel's lock files start with a tilde."""
-    about = stem_of(name).lower() in ("readme", "license", "licence")
-    return suffix_of(name) in SUFFIXES and not name.startswith((".", "~$")) and not about
-
 
 def read_files(paths: Sequence[Path], request: Request, holds: Holds, searched: bool = False) -> Source:
     """If the files were `searched` for in a folder, those that are no part of a graph are left out."""
-    source, tables = Source(), []
     searched |= paths[0].suffix.lower() == ".zip"
-    unrelated = [path for path in paths if searched and _by_name(path.name) == "other"]
-    skipped = [path.name for path in unrelated] if len(unrelated) < len(paths) else []
-    for path in paths:
-        for name, data in () if path.name in skipped else contents(path):
-            if name == path.name or is_readable(name):
-                checkpoint(f"reading {name}")
-                of_edges = holds == "edges" and (_by_name(name) in (None, "edges") or not (searched or paths[1:]))
-                found, notes = _parsed(name, data, request, of_edges)
-                source.notes += notes
-                for part in found:
-                    if laid_out := part if isinstance(part, Source) else layouts.recognised(part, request):
-                        source += laid_out
-                    elif isinstance(part, Table):
-                        tables.append(part)
+    related = [path for path in paths if not searched or _by_name(path.name) != "other"] or paths
+    source, tables = Source(), []
+    for name, data in _files(related):
+        checkpoint(f"reading {name}")
+        named_otherwise = (searched or len(paths) > 1) and _by_name(name) not in (None, "edges")
+        parts, notes = parsed(name, data, request, of_edges=holds == "edges" and not named_otherwise)
+        source.notes += notes
+        for part in parts:
+            if isinstance(part, Source):
+                source += part
+            elif laid_out := layouts.recognised(part, request):
+                source += laid_out
+            else:
+                tables.append(part)
     if holds != "edges":
         lists = _lists(tables, holds, paths[0].name, source)
         return Source(nodes=lists, notes=source.notes) if holds == "nodes" else Source(labels=lists, notes=source.notes)
     if source.relations:
         tables = [hetnets.with_verbs(table, source) if "metaedge" in table.columns else table for table in tables]
-    source += _sorted(tables, request, searched, bool(source.edges), skipped)
+    source += _sorted(tables, request, searched, bool(source.edges), [p.name for p in paths if p not in related])
     if not source.edges and not source.nodes:
-        raise GraphclueError(
-            f"No table of edges was found in {listed(path.name for path in paths)}. Give its own path."
-        )
+        raise GraphclueError(f"No table of edges was found in {listed(p.name for p in paths)}. Give its own path.")
     return source
+
+
+def _files(paths: Sequence[Path]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        yield from ((name, data) for name, data in contents(path) if name == path.name or is_readable(name))
 
 
 def _lists(tables: Sequence[Table], holds: Holds, name: str, laid_out: Source) -> list[Table]:
@@ -87,40 +68,6 @@ def _lists(tables: Sequence[Table], holds: Holds, name: str, laid_out: Source) -
 
 def _is_sheet(table: Table) -> bool:
     return table.name.startswith(binary_tables.SHEET)
-
-
-def _parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[Sequence[Source | Table], list[str]]:
-    suffix = suffix_of(name)
-    header = request.header if of_edges else None
-    named = [text for text in (request.source_column, request.target_column) if text and of_edges]
-    if not data or data.isspace():
-        raise GraphclueError(f"{name} is empty. Give a file that has rows in it.")
-    if data.startswith(b"PAR1") and (b"\0" in data or suffix == ".parquet"):
-        with parsing(name, "Parquet"):
-            return [binary_tables.read_parquet(name, data)], []
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        with parsing(name, "a workbook"):
-            return binary_tables.read_workbook(name, data, header, named), []
-    if suffix in _XML or re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml|gexf|!--|!DOCTYPE|html)", data[:1000]):
-        check_size(name, len(data), "max_document_mb")
-        with parsing(name, "XML"):
-            return [xml_graphs.read_xml(name, data.lstrip())], []
-    data, notes = utf8(name, data, request.encoding)
-    if data.startswith(b"```"):  # Pasted from a chat.
-        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    head = data[:20_000]
-    if re.match(rb"\s*(strict )?(di)?graph\b[^,;\[\n]*\{", head):
-        raise GraphclueError(f"{name} is in the DOT language, which is not read. Convert it to GraphML or CSV.")
-    by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))
-    by_suffix = (each for each in _TEXT_FORMATS if suffix in each[1])
-    if found := next(by_suffix, None) or next(by_start, None):
-        check_size(name, len(data), "max_document_mb")
-        with parsing(name, found[0]):
-            return [found[3](name, data)], notes
-    with parsing(name, "delimited text"):
-        if of_edges and not named and header is None and text_graphs.looks_like_adjacency_lists(head):
-            return [text_graphs.read_adjacency_lists(name, data)], [*notes, f"{name} was read as adjacency lists."]
-        return [read_delimited(name, data, header, named, of_edges)], notes
 
 
 def _by_name(name: str) -> str | None:
@@ -175,6 +122,7 @@ def _joined(tables: Sequence[Table]) -> list[Table]:
             name=listed((table.name for table in group), 2),
             cells=pa.concat_tables(table.cells for table in group),
             notes=tuple(note for table in group for note in table.notes),
+            skipped=sum(table.skipped for table in group),
         )
         for group in groups.values()
     ]

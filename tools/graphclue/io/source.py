@@ -32,6 +32,7 @@ class Table:
     headed: bool = True  # Without a header, the columns are "1", "2" and so on.
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
+    skipped: int = 0  # Rows of the file that could not be split into these columns.
 
     @classmethod
     def of(cls, name: str, rows: pd.DataFrame | Records, **facts: Any) -> Self:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from graphclue.atomic import replacing
 from graphclue.errors import GraphclueError, nearest
-from graphclue.io.reading import is_readable
+from graphclue.io.formats.detection import is_readable
 from graphclue.words import listed, quoted
 
 MOST_FOLDERS_WALKED = 300

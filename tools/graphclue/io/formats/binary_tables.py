@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from graphclue.errors import GraphclueError
-from graphclue.io.delimited import read_grid
+from graphclue.io.grids import read_grid
 from graphclue.io.opening import check_archive, check_size, read_member
 from graphclue.io.source import Table, column_names, spelled
 

@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from graphclue.io.cells import stacked
-from graphclue.io.delimited import read_grid
 from graphclue.io.formats.documents import Document
 from graphclue.io.formats.hetnets import read_hetnet
+from graphclue.io.grids import read_grid
 from graphclue.io.source import Source, Table, check_shape
 from graphclue.work import checkpoint
 

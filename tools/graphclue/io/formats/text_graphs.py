@@ -11,6 +11,7 @@ import pandas as pd
 
 from graphclue.io.formats.documents import Document, check_declared, from_networkx
 from graphclue.io.formats.json_graphs import from_adjacency
+from graphclue.io.headers import known
 from graphclue.io.source import Source, Table
 
 _TOKEN = re.compile(r'"([^"]*)"|(\S+)')
@@ -127,6 +128,8 @@ def looks_like_adjacency_lists(head: bytes) -> bool:
     starts = {row[0] for row in rows}
     named_again = {word for row in rows for word in row[2:]} & starts
     marked = bool(rows) and len(re.findall(rb"(?m)^[^\s,;:]+:(?:\s|$)", head)) >= len(rows)
+    if any(len(known("directed_sides", "plain_sides") & set(map(str.lower, row))) > 1 for row in rows[:30]):
+        return False  # A header, perhaps below titles.
     ragged = len(lengths) >= 3 and max(lengths.values()) <= 0.75 * len(rows) and bool(named_again)
     separators = sum(mark in head for mark in (b",", b";", b"\t")) + bool(re.search(rb"[^,;\s] +\S", head))
     return len(starts) == len(rows) and (marked or (ragged and separators == 1 and not re.search(rb",,|;;|\t\t", head)))

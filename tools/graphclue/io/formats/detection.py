@@ -1,0 +1,66 @@
+"""Which format a file is in, by its start and its name."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from graphclue.errors import GraphclueError
+from graphclue.io.delimited import read_delimited
+from graphclue.io.formats import binary_tables, json_graphs, text_graphs, xml_graphs
+from graphclue.io.opening import check_size, parsing, stem_of, suffix_of, utf8
+from graphclue.io.request import Request
+from graphclue.io.source import Source, Table
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".sif", ".edges", ".edgelist", ".el", ".parquet", ".pq", *_WORKBOOKS)
+# Each format's name, suffixes, the start that gives it away under another suffix, and its reader.
+_TEXT_FORMATS: list[tuple[str, tuple[str, ...], bytes, Callable[[str, bytes], Source | Table]]] = [
+    ("Matrix Market", (".mtx",), rb"%%MatrixMarket", text_graphs.read_matrix_market),
+    ("JSON", (".json", ".jsonl", ".ndjson", ".cyjs"), rb'\s*(\{\s*"|\[\s*[{\["])', json_graphs.read_json),
+    ("GML", (".gml",), rb"(?s)\s*(Creator .{0,200})?graph\s*\[", text_graphs.read_gml),
+    ("Pajek", (".net", ".paj"), rb"(?is)(.{0,500}\n)?\*vertices\s+\d", text_graphs.read_pajek),
+    ("an adjacency list", (".adjlist", ".adj"), rb"#.*\n# GMT ", text_graphs.read_adjacency_lists),
+    ("an edge list", (), rb"\S+ \S+ \{['}]", text_graphs.read_dict_edges),
+]
+_XML = (".graphml", ".gexf", ".xml")
+SUFFIXES = frozenset([*_TABLES, *_XML, ".zip", *(suffix for _, suffixes, _, _ in _TEXT_FORMATS for suffix in suffixes)])
+
+
+def is_readable(name: str) -> bool:
+    """Whether a file in a folder is worth opening. Excel's lock files start with a tilde."""
+    about = stem_of(name).lower() in ("readme", "license", "licence")
+    return suffix_of(name) in SUFFIXES and not name.startswith((".", "~$")) and not about
+
+
+def parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[Sequence[Source | Table], list[str]]:
+    """The graph or the tables that the file holds, and any notes on how it was read."""
+    suffix = suffix_of(name)
+    header = request.header if of_edges else None
+    named = [text for text in (request.source_column, request.target_column) if text and of_edges]
+    if not data or data.isspace():
+        raise GraphclueError(f"{name} is empty. Give a file that has rows in it.")
+    if data.startswith(b"PAR1") and (b"\0" in data or suffix == ".parquet"):
+        with parsing(name, "Parquet"):
+            return [binary_tables.read_parquet(name, data)], []
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        with parsing(name, "a workbook"):
+            return binary_tables.read_workbook(name, data, header, named), []
+    if suffix in _XML or re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml|gexf|!--|!DOCTYPE|html)", data[:1000]):
+        check_size(name, len(data), "max_document_mb")
+        with parsing(name, "XML"):
+            return [xml_graphs.read_xml(name, data.lstrip())], []
+    data, notes = utf8(name, data, request.encoding)
+    if data.startswith(b"```"):  # Pasted from a chat.
+        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
+    head = data[:20_000]
+    if re.match(rb"\s*(strict )?(di)?graph\b[^,;\[\n]*\{", head):
+        raise GraphclueError(f"{name} is in the DOT language, which is not read. Convert it to GraphML or CSV.")
+    by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))
+    by_suffix = (each for each in _TEXT_FORMATS if suffix in each[1])
+    if found := next(by_suffix, None) or next(by_start, None):
+        check_size(name, len(data), "max_document_mb")
+        with parsing(name, found[0]):
+            return [found[3](name, data)], notes
+    with parsing(name, "delimited text"):
+        if of_edges and not named and header is None and text_graphs.looks_like_adjacency_lists(head):
+            return [text_graphs.read_adjacency_lists(name, data)], [*notes, f"{name} was read as adjacency lists."]
+        return [read_delimited(name, data, header, named, of_edges)], notes

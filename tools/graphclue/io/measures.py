@@ -1,0 +1,57 @@
+"""A table's times, amounts and attributes, with an account of the values that could not be used."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow.compute as pc
+
+from graphclue.errors import GraphclueError
+from graphclue.io.cells import examples, sample
+from graphclue.io.numbers import numbers, unread
+from graphclue.io.request import Request
+from graphclue.io.roles import tells_label
+from graphclue.io.source import Clock, Log, Roles, Table
+from graphclue.io.times import times
+from graphclue.tables import Floats
+from graphclue.words import counted, listed, quoted
+
+
+def read_times(table: Table, roles: Roles, request: Request, log: Log) -> tuple[Floats | None, Clock | None]:
+    if "time" not in roles:
+        return None, None
+    values, clock = times(table, roles["time"], request.day_first, roles.get("time_of_day"))
+    return (values, clock) if _is_usable(table, roles["time"], values, "time", log) else (None, None)
+
+
+def read_amounts(table: Table, roles: Roles, request: Request, log: Log) -> Floats | None:
+    if "amount" not in roles:
+        return None
+    column = roles["amount"]
+    signs = pc.struct_field(pc.extract_regex(sample(table[column]), r"(?P<sign>\p{Sc})"), "sign").drop_null()
+    if len(pc.unique(signs)) > 1:
+        log.notes.append(f"The {table.where(column)} mixes {examples(signs)}, which are added unconverted.")
+    values = numbers(table, column, request.decimal)
+    return values if _is_usable(table, column, values, "amount", log) else None
+
+
+def _is_usable(table: Table, column: str, values: Floats, role: str, log: Log) -> bool:
+    failed, missing = unread(table[column], values), int(np.isnan(values).sum())
+    if len(failed) > len(values) - missing:
+        raise GraphclueError(
+            f"The {table.where(column)} should hold each row's {role}, but it has {examples(failed)}. Name another "
+            f"with {role}_column, or leave it out with ignore_columns."
+        )
+    if missing:
+        unreadable = f", {len(failed):,} of them unreadable ({examples(failed)})" if len(failed) else ""
+        log.notes.append(f"{table.name}: kept {counted(missing, 'row')} with no {role}{unreadable}.")
+    return missing < len(values)
+
+
+def attribute_columns(
+    table: Table, roles: Roles, links: Collection[str], unused_label: str | None, log: Log
+) -> list[str]:
+    """The remaining columns, less any that would give the label away."""
+    rest = table.free(roles, links)
+    if telling := [column for column in rest if column == unused_label or tells_label(column)]:
+        log.notes.append(f"{table.name}: left out {listed(map(quoted, telling))}, so that no label becomes a feature.")
+    return [column for column in rest if column not in telling]
