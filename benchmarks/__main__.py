@@ -2,6 +2,7 @@
 
 import os
 import platform
+import subprocess
 import sys
 import tempfile
 from importlib import import_module
@@ -34,7 +35,10 @@ def run(topic: str) -> None:
 
 if __name__ == "__main__":
     every = sorted(path.stem for path in HERE.glob("*.py") if "\ndef rows(" in path.read_text(encoding="utf-8"))
+    if len(topics := sys.argv[1:] or every) > 1:
+        # A process each, so that no topic inherits another's memory or settings.
+        failed = [name for name in topics if subprocess.run([sys.executable, "-m", "benchmarks", name]).returncode]
+        sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
     with tempfile.TemporaryDirectory() as home:
         os.environ["GRAPHCLUE_HOME"] = home  # So that nothing is answered from an earlier run's cache.
-        for name in sys.argv[1:] or every:
-            run(name)
+        run(topics[0])
