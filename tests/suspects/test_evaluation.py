@@ -62,6 +62,15 @@ def test_evaluate_features_finds_the_feature_that_matters(assistant):
     assert sum(row["importance"] for row in reply["rows"]) == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.slow
+def test_evaluate_features_saves_a_plot(assistant, tmp_path):
+    edges, truth = ring_world()
+    graph = hold(assistant, edges, labels=truth.astype(int))
+    reply = assistant.call("evaluate_features", graph=graph, features=["degrees"], save_as="curves.png")
+    assert reply["plot"] == str(tmp_path / "curves.png")
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_evaluate_features_says_what_it_lacks(assistant):
     graph = assistant.hold(make_graph(["ab", "bc", "cd"], fraud="a"))
     assert "at least 2 known fraudsters" in assistant.error("evaluate_features", graph=graph)

@@ -49,13 +49,13 @@ def test_a_probability_is_given_only_for_a_fair_sample_and_is_calibrated(assista
 
 def test_labelled_nodes_that_differ_from_the_rest_are_not_trusted_alone(assistant):
     network = nx.barabasi_albert_graph(400, 2, seed=0)
-    busiest = sorted(network, key=network.degree)[-60:]
+    busiest = sorted(network, key=network.degree)[-80:]
     reply = assistant.call(
         "find_suspects",
-        graph=assistant.hold(from_networkx(network, fraud=busiest[::3], legit=busiest[1::3] + busiest[2::3])),
+        graph=assistant.hold(from_networkx(network, fraud=busiest[::4], legit=sorted({*busiest} - {*busiest[::4]}))),
     )
     assert reply["method"] == "positive-unlabelled"
-    assert "(33% of them fraud) may not resemble the rest" in " ".join(reply["notes"])
+    assert "(25% of them fraud) may not resemble the rest" in " ".join(reply["notes"])
 
 
 def test_on_a_bipartite_graph_accounts_are_ranked_through_their_devices(assistant, tmp_path):

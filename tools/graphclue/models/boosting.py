@@ -1,7 +1,7 @@
 """Boosted trees that can be cancelled, ignore the thread count, and split each score among its columns."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,15 @@ class BoostedTrees:
                 margins[rows] = self.model.decision_function(matrix[rows])
         return margins
 
+    @cached_property
+    def typical(self) -> float:
+        """The mean margin of the training rows."""
+        leaves = np.concatenate([tree.nodes[tree.nodes["is_leaf"] == 1] for (tree,) in self.model._predictors])
+        rows = self.model._predictors[0][0].nodes["count"][0]
+        return float(self.model._baseline_prediction.item() + leaves["value"] @ leaves["count"] / rows)
+
     def contributions(self, matrix: Matrix) -> Floats:
-        """Each column's part in each row's margin. Their sum is the margin less one constant, the typical margin.
+        """Each column's part in each row's margin. Their sum is the margin less `typical`.
 
         Every split on a row's way down a tree is credited with the change that it makes to the expected value.
         """
@@ -73,14 +80,10 @@ class BoostedTrees:
 def _expected_values(nodes: NDArray[Any]) -> Floats:
     """The mean leaf value of the training rows under each node. Children are stored after their parent."""
     totals = (nodes["value"] * nodes["count"]).tolist()
-    for node, left, right, is_leaf in reversed([*zip(range(len(nodes)), *_links(nodes), strict=True)]):
-        if not is_leaf:
-            totals[node] = totals[left] + totals[right]
+    left, right = nodes["left"].tolist(), nodes["right"].tolist()
+    for node in np.flatnonzero(nodes["is_leaf"] == 0)[::-1].tolist():
+        totals[node] = totals[left[node]] + totals[right[node]]
     return np.array(totals) / nodes["count"]
-
-
-def _links(nodes: NDArray[Any]) -> list[list[int]]:
-    return [nodes[field].tolist() for field in ("left", "right", "is_leaf")]
 
 
 def boost(matrix: Matrix, truth: Mask, **settings: Any) -> BoostedTrees:

@@ -1,6 +1,6 @@
 """What is ranked, nodes or transactions, and the columns that describe it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -16,6 +16,7 @@ from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import checkpoint
 
 End = Literal["source", "target"]
+_LARGEST = 1e30  # Fits single precision.
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class Cases:
         graph, feature = self.graph, column.feature
         if not self.is_of_edges(column):
             return catalogue.values(graph, feature)
+        checkpoint(f"computing {feature.name}")
         return graph.cached(("of edges", feature.name), lambda: feature.compute(graph), labels=feature.labels != "none")
 
     def direction(self, column: Input) -> int:
@@ -110,13 +112,24 @@ class Cases:
 
     def matrix(self, columns: Sequence[Input], cases: Integers, training: bool = False) -> Matrix:
         """A case's own label never raises its values. For training it does not touch them at all."""
-        matrix = np.empty((len(cases), len(columns)), np.float32, order="F")
-        masked = training | self.labels.fraud[cases]
-        for position, column in enumerate(columns):
-            checkpoint()
-            subjects = self.subjects(column, cases)
-            values = self.plain(column)[subjects]
-            if column.feature.labels == "all" and not self.is_of_edges(column) and masked.any():
-                values = np.where(masked, catalogue.leak_free(self.graph, column.feature)[subjects], values)
-            matrix[:, position] = np.clip(values, -1e30, 1e30)
-        return matrix
+        return next(self.matrices(columns, [cases], training))
+
+    def matrices(
+        self, columns: Sequence[Input], batches: Iterable[Integers], training: bool = False
+    ) -> Iterator[Matrix]:
+        """Holds the columns throughout, lest the cache drop them and each batch compute them again."""
+        held = [(column, self.plain(column), self._out_of_fold(column)) for column in columns]
+        for cases in batches:
+            matrix = np.empty((len(cases), len(columns)), np.float32, order="F")
+            masked = training | self.labels.fraud[cases]
+            for position, (column, plain, out_of_fold) in enumerate(held):
+                subjects = self.subjects(column, cases)
+                values = (
+                    plain[subjects] if out_of_fold is None else np.where(masked, out_of_fold[subjects], plain[subjects])
+                )
+                matrix[:, position] = np.clip(values, -_LARGEST, _LARGEST)
+            yield matrix
+
+    def _out_of_fold(self, column: Input) -> Floats | None:
+        sees_own_label = column.feature.labels == "all" and not self.is_of_edges(column)
+        return catalogue.leak_free(self.graph, column.feature) if sees_own_label else None

@@ -21,7 +21,6 @@ _REGRESSION_C = 0.03
 
 class _Member(NamedTuple):
     trees: BoostedTrees
-    typical: float  # The trees' mean margin, from which their contributions count.
     slopes: Floats
 
 
@@ -43,14 +42,14 @@ class Committee:
     association: Floats
     blend: Floats
     base: float
-    # With very many cases, one member scores each.
+    # How many members score a case at most.
     quorum: int
 
     def scores(self, matrix: Matrix, cases: Integers) -> Floats:
         votes = self._votes(cases)
         scores = self.base + self._linear(matrix, votes).sum(axis=1)
         for member, vote in zip(self.members, votes.T, strict=True):
-            margins = member.trees.margins(matrix[vote > 0]) - member.typical
+            margins = member.trees.margins(matrix[vote > 0]) - member.trees.typical
             scores[vote > 0] += self.blend[0] * vote[vote > 0] * margins
         return scores
 
@@ -58,7 +57,7 @@ class Committee:
         votes = self._votes(cases)
         parts = self._linear(matrix, votes)
         for member, vote in zip(self.members, votes.T, strict=True):
-            parts += self.blend[0] * vote[:, None] * member.trees.contributions(matrix)
+            parts[vote > 0] += self.blend[0] * vote[vote > 0, None] * member.trees.contributions(matrix[vote > 0])
         return parts
 
     def _linear(self, matrix: Matrix, votes: Floats) -> Floats:
@@ -83,7 +82,7 @@ def train(
     opinions = np.empty((len(matrix), 3))
     for fold, member in enumerate(members):
         rows = sample.folds == fold
-        opinions[rows, 0] = member.trees.margins(matrix[rows]) - member.typical
+        opinions[rows, 0] = member.trees.margins(matrix[rows]) - member.trees.typical
         opinions[rows, 1:] = lesson.scaled[rows] @ np.column_stack([member.slopes, association])
     *blend, intercept = _blend(opinions, sample)
     return Committee(
@@ -107,7 +106,7 @@ def _train_member(lesson: _Lesson, member: int) -> _Member:
     )
     with one_thread():
         regression = LogisticRegression(C=_REGRESSION_C, solver="newton-cholesky").fit(lesson.scaled[rows], fraud)
-    return _Member(trees, float(trees.margins(matrix).mean()), regression.coef_[0])
+    return _Member(trees, regression.coef_[0])
 
 
 def _blend(opinions: Floats, sample: Sample) -> Floats:

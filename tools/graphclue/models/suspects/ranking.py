@@ -14,16 +14,18 @@ from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.inputs import Selection, select
 from graphclue.models.suspects.scaling import scaling
-from graphclue.tables import Floats, Integers
-from graphclue.work import checkpoint, spans
+from graphclue.tables import Floats, Integers, Mask
+from graphclue.work import checkpoint
 
 Method = Literal["supervised", "positive-unlabelled", "association", "outliers"]
 
 FEWEST_TO_LEARN_FROM = 4
 _FEWEST_OTHERS = 30
+_LEGIT_PER_FRAUD, _PLENTY_OF_LEGIT = 3, 1000
+_MOST_COLUMNS = 400
 _ROWS_FOR_SCALE = 10_000
 _ROWS_AT_ONCE = 20_000
-_MOST_CASES_FOR_ALL_MEMBERS = 200_000
+_MOST_OPINIONS = 200_000  # Past this many, each case is scored by fewer members, down to one.
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,11 @@ def rank(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> R
     cases = Cases(graph, scope)
     selection = select(cases, features)
     method, columns, scorer = _fit(cases, selection.columns)
-    scores, everyone = np.empty(len(cases)), np.arange(len(cases))
-    for rows in spans(len(cases), _ROWS_AT_ONCE):
-        checkpoint("scoring", rows.start, len(cases))
-        scores[rows] = scorer.scores(cases.matrix(columns, everyone[rows]), everyone[rows])
+    batches = np.array_split(np.arange(len(cases)), len(cases) // _ROWS_AT_ONCE + 1)
+    scores = np.empty(len(cases))
+    for batch, matrix in zip(batches, cases.matrices(columns, batches), strict=True):
+        checkpoint("scoring", int(batch[0]), len(cases))
+        scores[batch] = scorer.scores(matrix, batch)
     return Ranking(cases, replace(selection, columns=columns), method, scorer, scores)
 
 
@@ -79,7 +82,7 @@ def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], score
     supervised = _legit_stand_for_all(cases, columns)
     sample = sampling.draw(labels, with_unlabelled=not supervised)
     matrix = cases.matrix(columns, sample.cases, training=True)
-    useful = _distinct(matrix)
+    useful = _promising(matrix, sample.fraud, columns)
     columns, matrix = [columns[position] for position in useful], matrix[:, useful]
     trained = committee.train(
         sample,
@@ -87,26 +90,30 @@ def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], score
         scaling(matrix),
         [cases.direction(column) for column in columns],
         scorers.association_weights(columns),
-        quorum=sampling.MODELS if len(cases) <= _MOST_CASES_FOR_ALL_MEMBERS else 1,
+        quorum=max(_MOST_OPINIONS // len(cases), 1),
     )
     return "supervised" if supervised else "positive-unlabelled", columns, trained
 
 
-def _distinct(matrix: Matrix) -> list[int]:
-    """The columns that vary and repeat no earlier one; failing that, the first."""
-    first: dict[bytes, int] = {}
-    for position, column in enumerate(np.nan_to_num(matrix, nan=-np.inf).T):
-        if column.min() < column.max():
-            first.setdefault(column.tobytes(), position)
-    return list(first.values()) or [0]
+def _promising(matrix: Matrix, fraud: Mask, columns: list[Input]) -> list[int]:
+    """The columns that vary and repeat no earlier one. Of very many attributes, those that tell most on their own."""
+    filled, first = np.nan_to_num(matrix, nan=-np.inf), dict[bytes, int]()
+    for position, values in enumerate(filled.T):
+        if values.min() < values.max():
+            first.setdefault(values.tobytes(), position)
+    kept = list(first.values()) or [0]
+    if len(kept) > _MOST_COLUMNS:
+        kept.sort(key=lambda one: -abs(auroc(fraud, filled[:, one]) - 0.5) if columns[one].attribute else -1)
+    return sorted(kept[:_MOST_COLUMNS])
 
 
 def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:
     """Whether there are enough legit labels, on cases that look like the unlabelled, to learn from them alone."""
     labels = cases.labels
-    if not labels.unknown.any():
+    legit = int(labels.legit.sum())
+    if labels.unknown.sum() <= legit / 10:
         return True
-    if labels.legit.sum() < max(labels.fraud_count, _FEWEST_OTHERS):
+    if legit < np.clip(_LEGIT_PER_FRAUD * labels.fraud_count, _FEWEST_OTHERS, _PLENTY_OF_LEGIT):
         return False
     groups = [sampling.thinned(np.flatnonzero(group), 2000) for group in (~labels.unknown, labels.unknown)]
     rows = np.concatenate(groups)

@@ -8,9 +8,9 @@ from graphclue.labels import Labels
 from graphclue.tables import Integers, Mask
 
 MODELS = 5
-_MOST_FRAUD = 10_000
+_MOST_FRAUD = 6000
 _OTHERS_PER_FRAUD = 20
-_FEWEST_OTHERS, _MOST_OTHERS = 1000, 30_000
+_FEWEST_OTHERS, _MOST_OTHERS = 1000, 12_000
 # Where unlabelled cases stand in for legit ones, the truly legit are repeated to make up this share of them.
 _LEGIT_SHARE, _MOST_REPEATS = 0.5, 10
 

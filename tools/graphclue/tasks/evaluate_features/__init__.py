@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graphclue.features.pairs import catalogue as pair_catalogue
 from graphclue.graph import Graph
-from graphclue.tasks._arguments import GraphName, Limit, Offset, SaveAs, Texts
+from graphclue.tasks._arguments import GraphName, Limit, Offset, Texts
 from graphclue.tasks.evaluate_features.report import Evaluation, Mode, Request
 from graphclue.workspace import Workspace
 
@@ -21,7 +21,7 @@ def evaluate_features(
     relation: Annotated[str | None, Field(description="The links to predict, e.g. treats")] = None,
     limit: Limit = 10,
     offset: Offset = 0,
-    save_as: SaveAs = None,
+    save_as: Annotated[str | None, Field(description=".csv or .parquet for all rows; .png or .svg for a plot")] = None,
 ) -> Evaluation:
     """Which features predict fraud or links on held-out data: AUROC, AUPRC and each one's importance."""
     network = workspace.graph(graph)

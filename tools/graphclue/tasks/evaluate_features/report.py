@@ -9,7 +9,7 @@ from pydantic import PrivateAttr
 
 from graphclue.models.metrics import Curves, auprc_estimate, auroc_estimate, curves
 from graphclue.replies.paging import paginate
-from graphclue.replies.report import Listing, Part
+from graphclue.replies.report import Code, Listing, Part
 from graphclue.tables import Floats, Mask
 from graphclue.workspace import Workspace
 
@@ -51,6 +51,7 @@ class Evaluation(Listing):
     negatives: int
     models: list[ModelScore]
     rows: list[FeatureScore]
+    plot: Code | None = None
     _curves: dict[str, Curves] = PrivateAttr(default_factory=dict)
 
     @property
@@ -86,7 +87,9 @@ def evaluation(
     summary += f"chance gives 0.5 and {truth.mean():.2g}."
     if roc.low <= 0.5:
         summary += " That is no better than chance."
-    shown, page = paginate(workspace, features, request.limit, request.offset, request.save_as)
+    drawn = {name: curves(truth, values) for name, values in scores.items()}
+    picture = request.save_as if str(request.save_as).lower().endswith((".png", ".svg")) else None
+    shown, page = paginate(workspace, features, request.limit, request.offset, None if picture else request.save_as)
     rows = [
         FeatureScore(**{name: _rounded(value) for name, value in row.items() if pd.notna(value)})
         for row in shown.to_dict("records")
@@ -99,10 +102,19 @@ def evaluation(
         models=models,
         rows=rows,
         page=page,
+        plot=picture and _save_plot(workspace, drawn, features, picture),
         notes=[*notes, *([_LEGEND] if "importance" in features else [])],
     )
-    report._curves = {name: curves(truth, values) for name, values in scores.items()}
+    report._curves = drawn
     return report
+
+
+def _save_plot(workspace: Workspace, drawn: Mapping[str, Curves], features: pd.DataFrame, name: str) -> str:
+    from graphclue.explain.pictures.evaluation import plot  # matplotlib is slow to import.
+
+    with workspace.files.writing(name) as scratch:
+        plot(drawn, features, scratch)
+    return str(workspace.files.writable(name))
 
 
 _LEGEND = (
