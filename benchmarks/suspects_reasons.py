@@ -1,8 +1,9 @@
 """Faithfulness of the reasons for suspects.
 
-For each of the top 10 suspects, its edges to the neighbours that its first two reasons cite are removed, and the features and the
-model are built again. The comparison removes its edges to as many neighbours drawn at random. Cells are the mean fall
-in the suspect's score, in log-odds. Bitcoin OTC has half of its labels and is credited under [accuracy](suspects.md).
+For each of the top 10 suspects, its edges to the neighbours that its first two reasons cite are removed, and the
+features and the model are built again. The comparison removes its edges to as many neighbours drawn at random. Cells
+are the mean fall in the suspect's score, in log-odds. Bitcoin OTC has half of its labels and is credited under
+[accuracy](suspects.md).
 """
 
 from collections.abc import Iterator

@@ -53,7 +53,7 @@ def test_boosting_can_be_cancelled():
 def test_evaluate_features_finds_the_feature_that_matters(assistant):
     edges, truth = ring_world()
     graph = hold(assistant, edges, labels=truth.astype(int))
-    reply = assistant.call("evaluate_features", graph=graph, features=["out_degree", "fraud_degree", "core_number"])
+    reply = assistant.call("evaluate_features", graph=graph, features=["out_degree", "fraud_degree", "in_degree"])
     assert (reply["task"], reply["positives"], reply["negatives"]) == ("nodes", 40, 360)
     assert [model["model"] for model in reply["models"]] == ["logistic regression", "boosted trees"]
     assert min(model["auroc"] for model in reply["models"]) > 0.95

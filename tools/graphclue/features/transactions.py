@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def _groups(graph: Graph, by: str) -> Integers:
 
 def _others(graph: Graph, by: str, marks: Floats | Mask) -> Floats:
     groups = _groups(graph, by)
-    return np.bincount(groups, marks)[groups] - marks
+    return np.bincount(groups, marks)[groups] - marks.astype(float)
 
 
 def _company(graph: Graph, by: str) -> Floats:
@@ -108,8 +109,8 @@ def _hour(graph: Graph) -> Floats:
     return _or_missing(graph, graph.edges.times if graph.clock == "date" else None) // _HOUR % 24
 
 
-def _own(name: str, compute: Callable[[Graph], Floats], wording: str | Callable[..., str], **more: object) -> Feature:
-    return Feature(name, "", "", compute, wording, **{"view": "resources", "family": "transaction", **more})  # type: ignore[arg-type]
+def _own(name: str, compute: Callable[[Graph], Floats], wording: str | Callable[..., str], **more: Any) -> Feature:
+    return Feature(name, "", "", compute, wording, **{"view": "resources", "family": "transaction", **more})
 
 
 def _by_group(by: str, group: str) -> list[Feature]:

@@ -1,9 +1,10 @@
 """How well scores put positives first, with 95% intervals. `truth` must hold both classes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import norm, rankdata
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
@@ -30,7 +31,7 @@ def _placements(truth: Mask, scores: Floats) -> tuple[Floats, Floats]:
     return positives, negatives
 
 
-def auroc(truth: Mask, scores: Floats) -> float:
+def auroc(truth: Mask, scores: NDArray[np.floating[Any]]) -> float:
     """The chance that a positive outranks a negative; ties count half."""
     positives = int(truth.sum())
     return float((rankdata(scores)[truth].mean() - (positives + 1) / 2) / (len(truth) - positives))

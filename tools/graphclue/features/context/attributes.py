@@ -16,7 +16,7 @@ from graphclue.features.context.encoding import (
 )
 from graphclue.features.definition import Family, Feature
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Floats
 from graphclue.words import number
 
 # By the input's column: the features that are made from it.
@@ -90,7 +90,7 @@ def node_attributes(graph: Graph) -> Sources:
 def _over_edges(encoding: Encoding, way: str, graph: Graph) -> Floats:
     values, edges = encoding.values(), graph.edges
     defined = ~np.isnan(values)
-    ends: list[Integers] = {"in": [edges.targets], "out": [edges.sources]}.get(way, [edges.sources, edges.targets])
+    ends = {"in": [edges.targets], "out": [edges.sources]}.get(way, [edges.sources, edges.targets])
     total, count = (
         sum(np.bincount(end[defined], weights, graph.node_count) for end in ends) for weights in (values[defined], None)
     )

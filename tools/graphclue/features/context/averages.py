@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphclue.features.context.circles import NEIGHBOURS, Circle, telling_circles
 from graphclue.features.definition import Evidence, Feature
@@ -20,13 +20,13 @@ _MOST_COLUMNS = 120
 class Quantity(NamedTuple):
     name: str
     noun: str
-    values: Callable[[Graph], Floats]
+    values: Callable[[Graph], NDArray[Any]]
     long_tailed: bool = False  # If so it is averaged on a logarithmic scale, where one hub cannot swamp the rest.
 
 
 def averages(graph: Graph, quantities: Sequence[Quantity]) -> Iterator[tuple[Quantity, Feature]]:
-    first, *others = [partial(_average, circle=circle) for circle in telling_circles(graph)]
-    kinds = islice([first, *others[:-1], _gap, others[-1], _spread], max(_MOST_COLUMNS // max(len(quantities), 1), 1))
+    kinds: list[Callable[[Quantity], Feature]] = [partial(_average, circle=one) for one in telling_circles(graph)]
+    kinds = [*kinds, _gap, _spread][: max(_MOST_COLUMNS // max(len(quantities), 1), 1)]
     return ((quantity, kind(quantity)) for kind in kinds for quantity in quantities)
 
 
@@ -39,7 +39,7 @@ def _deviation(graph: Graph, quantity: Quantity) -> Floats:
     values = quantity.values(graph).astype(float)
     squares = NEIGHBOURS.mean(graph, values**2)
     variance = squares - NEIGHBOURS.mean(graph, values) ** 2
-    return np.sqrt(variance * (variance > 1e-12 * squares) + 0.0)
+    return np.sqrt(np.where(variance <= 1e-12 * squares, 0, variance))
 
 
 def _extremes(graph: Graph, node: int, quantity: Quantity, circle: Circle) -> Evidence | None:
@@ -53,10 +53,10 @@ def _extremes(graph: Graph, node: int, quantity: Quantity, circle: Circle) -> Ev
     return circle.examples(graph, node, interest, "highest for" if high else "lowest for")
 
 
-def _feature(quantity: Quantity, circle: Circle, name: str, **fields: object) -> Feature:
+def _feature(quantity: Quantity, circle: Circle, name: str, **fields: Any) -> Feature:
     evidence = partial(_extremes, quantity=quantity, circle=circle)
     undefined = f"none of its {circle.who} has a value"
-    return Feature(f"{quantity.name}.{name}", evidence=evidence, undefined=undefined, default=False, **fields)  # type: ignore[arg-type]
+    return Feature(f"{quantity.name}.{name}", evidence=evidence, undefined=undefined, default=False, **fields)
 
 
 def _average(quantity: Quantity, circle: Circle) -> Feature:

@@ -64,7 +64,7 @@ def has_repeated_categories(column: pd.Series) -> bool:
 
 def fraud_lift(column: pd.Series, labels: Labels) -> Floats:
     """How many times commoner than usual known fraud is among the other rows with the same value."""
-    frauds, others = (_others_with_value(column, marks) for marks in (labels.fraud * 1.0, np.ones(len(column))))
+    frauds, others = (_others_with_value(column, marks) for marks in (labels.fraud.astype(float), np.ones(len(column))))
     return frauds / (others + _SMOOTHING) * len(column) / max(labels.fraud_count, 1)
 
 

@@ -15,9 +15,9 @@ from graphclue.tables import Floats
 from graphclue.words import counted
 
 _ALWAYS = [
-    Quantity("surroundings.degree", "degree", lambda graph: graph.degrees() * 1.0, long_tailed=True),
+    Quantity("surroundings.degree", "degree", Graph.degrees, long_tailed=True),
     Quantity("surroundings.clustering", "clustering", clustering),
-    Quantity("surroundings.core_number", "core number", lambda graph: core_numbers(graph) * 1.0, long_tailed=True),
+    Quantity("surroundings.core_number", "core number", core_numbers, long_tailed=True),
 ]
 
 
@@ -36,7 +36,7 @@ def _of_flow(feature: Feature) -> Quantity:
 
 
 def _relation_degree(circle: Circle, graph: Graph) -> Floats:
-    return np.diff(circle.links(graph).indptr) * 1.0
+    return np.diff(circle.links(graph).indptr).astype(float)
 
 
 def _degree_by(circle: Circle) -> Feature:
@@ -48,7 +48,7 @@ def _degree_by(circle: Circle) -> Feature:
         "distinct neighbours by that relation alone",
         partial(_relation_degree, circle),
         lambda graph, node, value: f"has {counted(value, 'neighbour')} by {relation}",
-        lambda graph, node: direct.examples(graph, node, graph.degrees() * 1.0, "such as"),
+        lambda graph, node: direct.examples(graph, node, graph.degrees().astype(float), "such as"),
         default=False,
     )
 

@@ -1,10 +1,8 @@
 """Hide some known fraud, make the whole list again, and see how much of it comes back."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -12,32 +10,17 @@ from scipy.stats import rankdata
 
 from graphclue.features import catalogue, transactions
 from graphclue.graph import Graph
-from graphclue.io.timeline import cut
-from graphclue.labels import LEGIT, UNKNOWN, Labels
 from graphclue.models.metrics import Estimate, auprc_estimate, auroc, auroc_estimate, auroc_gain, share_estimate
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.ranking import rank
 from graphclue.models.suspects.sampling import thinned
+from graphclue.models.suspects.trials import Design, Trial, plan
 from graphclue.tables import Floats, Mask
 
 MODEL = "this list"
-_MOST_ROUNDS = 4  # At random, each hides a quarter.
-_PERIODS = 8  # In time, each round foresees an eighth of the fraud.
-_ENOUGH_HIDDEN = 100
-_FEWEST_LATER = 5
+_FEWEST_LEGIT = 5
 _FEWEST_TO_CALIBRATE = 30
 _MOST_COMPARED = 200_000
-
-# "temporal": the graph is rebuilt at the cut-off. "latest": only the labels are, as later transactions must exist.
-Design = Literal["temporal", "latest", "random"]
-
-
-class Trial(NamedTuple):
-    """A graph with less known, and what the truth is for each of its cases."""
-
-    graph: Graph
-    hidden_fraud: Mask
-    hidden_legit: Mask
 
 
 @dataclass(frozen=True)
@@ -62,81 +45,41 @@ class Backtest:
     calibrated: bool
 
 
+class _Round(NamedTuple):
+    hidden: Mask  # Over the candidates.
+    places: dict[str, Floats]  # From 0 to 1, by ranking: unlike scores, they can be compared between rounds.
+    # For the cases whose label was hidden, fraud or legit.
+    labels: Mask
+    scores: Floats
+
+
 def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> Backtest | None:
     """None if there is too little to hide: one known fraudster must remain, and one other case."""
     cases = Cases(graph, scope)
     if cases.labels.fraud_count < 2 or cases.labels.fraud.all():
         return None
-    if windows := _windows(cases):
-        trials = (_before(cases, *window) for window in windows)
-        return _measure("temporal" if scope.types else "latest", windows[0][0], trials, scope, features)
-    return _measure("random", None, _at_random(cases), scope, features)
-
-
-def _windows(cases: Cases) -> list[tuple[float, float]]:
-    """The last few periods in which fraud was found, each from a cut-off to the next; none if that tests too little."""
-    graph, labels = cases.graph, cases.labels
-    if labels.times is None or (cases.scope.types and graph.edges.times is None):
-        return []
-    fraud = np.flatnonzero(labels.fraud)
-    times = labels.times[fraud]
-    if not len(dated := times[~np.isnan(times)]):
-        return []
-    bounds = np.unique(np.quantile(dated, np.linspace(0, 1, _PERIODS + 1), method="lower")).tolist()
-    first_seen = _first_seen(cases)[fraud]
-    windows, hidden = list[tuple[float, float]](), 0
-    for cutoff, end in list(pairwise(bounds))[::-1][:_MOST_ROUNDS]:
-        present = first_seen <= cutoff
-        later = int((present & (times > cutoff) & (times <= end)).sum())
-        if later and hidden < _ENOUGH_HIDDEN and (present & ~(times > cutoff)).any():
-            windows, hidden = [(cutoff, end), *windows], hidden + later
-    return windows if hidden >= _FEWEST_LATER else []
-
-
-def _first_seen(cases: Cases) -> Floats:
-    """A transaction is there from the start, since it is ranked when it has happened."""
-    graph = cases.graph.without_resources
-    if not cases.scope.types or graph.edges.times is None:
-        return np.full(len(cases), -np.inf)
-    first = np.full(graph.node_count, np.inf)
-    for ends in (graph.edges.sources, graph.edges.targets):
-        np.fmin.at(first, ends, graph.edges.times)
-    return first[cases.rows]
-
-
-def _before(cases: Cases, cutoff: float, end: float) -> Trial:
-    graph, scope = cases.graph, cases.scope
-    earlier, kept = cut(graph, cutoff) if scope.types else (graph, np.ones(graph.edge_count, bool))
-    truth, members = scope.labels(graph).take(kept), scope.members(earlier)
-    assert truth.times is not None
-    later = members & (truth.times > cutoff)
-    next_found = (later & (truth.times <= end))[members]
-    # Were later transactions marked legit, as hidden nodes may be, a model would learn that late means safe.
-    blind = _hiding(earlier, scope, truth, later).graph if scope.types else scope.relabelled(graph, truth.hiding(later))
-    return Trial(blind, next_found & truth.fraud[members], next_found & truth.legit[members])
-
-
-def _at_random(cases: Cases) -> Iterator[Trial]:
-    graph, scope, labels = cases.graph, cases.scope, cases.labels
-    parts = np.full(len(scope.members(graph)), -1, np.int8)
-    for group in (labels.fraud, labels.legit):
-        parts[thinned(cases.rows[group], len(cases))] = np.arange(group.sum()) % _MOST_ROUNDS
-    rounds = min(_MOST_ROUNDS, labels.fraud_count, math.ceil(_ENOUGH_HIDDEN * _MOST_ROUNDS / labels.fraud_count))
-    return (_hiding(graph, scope, scope.labels(graph), parts == part) for part in range(rounds))
-
-
-def _hiding(graph: Graph, scope: Scope, truth: Labels, hidden: Mask) -> Trial:
-    """Hidden fraud must look like fraud that nobody has found: where every case has a label, that is a 0."""
-    members = scope.members(graph)
-    disguise = UNKNOWN if truth.unknown[members].any() else LEGIT
-    values = np.where(hidden, disguise, scope.labels(graph).values).astype(np.int8)
-    hidden_legit = hidden & truth.legit & (disguise == UNKNOWN)
-    return Trial(
-        scope.relabelled(graph, replace(truth, values=values)), (hidden & truth.fraud)[members], hidden_legit[members]
+    design, cutoff, trials = plan(cases)
+    rounds = [_play(trial, scope, features) for trial in trials]
+    candidates = round(np.mean([len(one.hidden) for one in rounds]))
+    top = _top(cases.labels.fraud_count, min(len(one.hidden) for one in rounds))
+    results = {name: _result(rounds, name, top) for name in rounds[0].places}
+    labels, scores = np.concatenate([one.labels for one in rounds]), np.concatenate([one.scores for one in rounds])
+    labelled_auroc = auroc(labels, scores) if (~labels).sum() >= _FEWEST_LEGIT else None
+    calibrated = design == "random" and _is_calibrated(labels, expit(scores))
+    return Backtest(
+        design, cutoff, len(rounds), int(labels.sum()), candidates, top, results, labelled_auroc, calibrated
     )
 
 
-def baselines(cases: Cases) -> dict[str, Floats]:
+def _play(trial: Trial, scope: Scope, features: Sequence[str] | None) -> _Round:
+    ranking = rank(trial.graph, scope, features)
+    listed, judged = ~ranking.cases.labels.fraud, trial.hidden_fraud | trial.hidden_legit
+    rankings = {MODEL: ranking.scores, **_baselines(ranking.cases)}
+    places = {name: rankdata(scores[listed]) / listed.sum() for name, scores in rankings.items()}
+    return _Round(trial.hidden_fraud[listed], places, trial.hidden_fraud[judged], ranking.scores[judged])
+
+
+def _baselines(cases: Cases) -> dict[str, Floats]:
     """What an analyst could sort by without a model."""
     if cases.scope.types:
         features = [catalogue.FEATURES[name] for name in ("degree", "fraud_degree", "fraud_exposure")]
@@ -146,51 +89,24 @@ def baselines(cases: Cases) -> dict[str, Floats]:
     return {feature.name: np.nan_to_num(cases.plain(Input(feature))[cases.rows]) for feature in features}
 
 
-def _measure(
-    design: Design,
-    cutoff: float | None,
-    trials: Iterator[Trial],
-    scope: Scope,
-    features: Sequence[str] | None,
-) -> Backtest:
-    truths, places, found = [], dict[str, list[Floats]](), dict[str, float]()
-    labelled_truths, labelled_scores, top, candidates = [], [], 0, 0
-    for trial in trials:
-        ranking = rank(trial.graph, scope, features)
-        listed = ~ranking.cases.labels.fraud
-        truth = trial.hidden_fraud[listed]
-        top, candidates = top or _top(ranking.cases.labels.fraud_count, len(truth)), len(truth)
-        truths.append(truth)
-        for name, scores in {MODEL: ranking.scores, **baselines(ranking.cases)}.items():
-            found[name] = found.get(name, 0) + _found(truth, scores[listed], top)
-            # Places in the list, unlike scores, can be compared between rounds.
-            places.setdefault(name, []).append((rankdata(scores[listed]) / len(truth)).astype(np.float32))
-        judged = trial.hidden_fraud | trial.hidden_legit
-        labelled_truths.append(trial.hidden_fraud[judged])
-        labelled_scores.append(ranking.scores[judged])
-    truth, labelled, margins = map(np.concatenate, (truths, labelled_truths, labelled_scores))
-    pooled = {name: np.concatenate(parts) for name, parts in places.items()}
+def _result(rounds: Sequence[_Round], name: str, top: int) -> Result:
+    found = sum(_found(one.hidden, one.places[name], top) for one in rounds)
+    truth = np.concatenate([one.hidden for one in rounds])
+    places, ours = (np.concatenate([one.places[ranking] for one in rounds]) for ranking in (name, MODEL))
     # AUROC, unlike precision, survives thinning the other cases.
-    compared = np.concatenate([thinned(np.flatnonzero(side), _MOST_COMPARED) for side in (truth, ~truth)])
-    hidden = int(truth.sum())
-    results = {
-        name: Result(
-            found[name],
-            share_estimate(found[name] / hidden, hidden),
-            auroc_estimate(truth[compared], scores[compared]),
-            auprc_estimate(truth, scores),
-            auroc_gain(truth[compared], pooled[MODEL][compared], scores[compared]),
-        )
-        for name, scores in pooled.items()
-    }
-    labelled_auroc = auroc(labelled, margins) if (~labelled).sum() >= _FEWEST_LATER else None
-    calibrated = design == "random" and _is_calibrated(labelled, expit(margins))
-    return Backtest(design, cutoff, len(truths), hidden, candidates, top, results, labelled_auroc, calibrated)
+    some = np.concatenate([thinned(np.flatnonzero(side), _MOST_COMPARED) for side in (truth, ~truth)])
+    return Result(
+        found,
+        share_estimate(found / truth.sum(), int(truth.sum())),
+        auroc_estimate(truth[some], places[some]),
+        auprc_estimate(truth, places),
+        auroc_gain(truth[some], ours[some], places[some]),
+    )
 
 
 def _top(known: int, candidates: int) -> int:
     """A round number of cases that an analyst who has found so many might review."""
-    size = next((size for size in (10, 20, 50) if size >= 2 * known), 100)
+    size = next((size for size in (10, 20, 50) if size >= known), 100)
     return max(min(size, candidates // 5), 1)
 
 

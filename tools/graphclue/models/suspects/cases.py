@@ -48,7 +48,7 @@ def implied_scope(graph: Graph) -> Scope:
         return Scope(())
     codes = np.unique(core.nodes.types[core.labels.fraud])
     if not len(codes):
-        codes = np.bincount(core.nodes.types[core.edges.sources], minlength=1).argmax(keepdims=True)
+        codes = np.bincount(core.nodes.types[core.edges.sources], minlength=1).argmax(axis=0, keepdims=True)
     return Scope(tuple(graph.types[code].name for code in codes))
 
 
@@ -63,6 +63,10 @@ class Input:
     @property
     def name(self) -> str:
         return f"{self.end}_{self.feature.name}" if self.end else self.feature.name
+
+
+# A column, its plain values, and its out-of-fold values if they differ.
+_Source = tuple[Input, Floats, Floats | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,24 +116,23 @@ class Cases:
 
     def matrix(self, columns: Sequence[Input], cases: Integers, training: bool = False) -> Matrix:
         """A case's own label never raises its values. For training it does not touch them at all."""
-        return next(self.matrices(columns, [cases], training))
+        return self._gathered(map(self._source, columns), cases, training | self.labels.fraud[cases])
 
-    def matrices(
-        self, columns: Sequence[Input], batches: Iterable[Integers], training: bool = False
-    ) -> Iterator[Matrix]:
+    def matrices(self, columns: Sequence[Input], batches: Iterable[Integers]) -> Iterator[Matrix]:
         """Holds the columns throughout, lest the cache drop them and each batch compute them again."""
-        held = [(column, self.plain(column), self._out_of_fold(column)) for column in columns]
-        for cases in batches:
-            matrix = np.empty((len(cases), len(columns)), np.float32, order="F")
-            masked = training | self.labels.fraud[cases]
-            for position, (column, plain, out_of_fold) in enumerate(held):
-                subjects = self.subjects(column, cases)
-                values = (
-                    plain[subjects] if out_of_fold is None else np.where(masked, out_of_fold[subjects], plain[subjects])
-                )
-                matrix[:, position] = np.clip(values, -_LARGEST, _LARGEST)
-            yield matrix
+        sources = list(map(self._source, columns))
+        return (self._gathered(sources, cases, self.labels.fraud[cases]) for cases in batches)
 
-    def _out_of_fold(self, column: Input) -> Floats | None:
+    def _gathered(self, sources: Iterable[_Source], cases: Integers, masked: Mask) -> Matrix:
+        gathered = [np.empty((0, len(cases)), np.float32)]
+        for column, plain, out_of_fold in sources:
+            subjects = self.subjects(column, cases)
+            values = (
+                plain[subjects] if out_of_fold is None else np.where(masked, out_of_fold[subjects], plain[subjects])
+            )
+            gathered.append(np.clip(values, -_LARGEST, _LARGEST).astype(np.float32))
+        return np.vstack(gathered).T
+
+    def _source(self, column: Input) -> _Source:
         sees_own_label = column.feature.labels == "all" and not self.is_of_edges(column)
-        return catalogue.leak_free(self.graph, column.feature) if sees_own_label else None
+        return column, self.plain(column), catalogue.leak_free(self.graph, column.feature) if sees_own_label else None

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from graphclue.graph import Graph
-from graphclue.models.boosting import Matrix
+from graphclue.models.boosting import Matrix, boost
 from graphclue.models.metrics import auroc
 from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
@@ -22,7 +22,7 @@ Method = Literal["supervised", "positive-unlabelled", "association", "outliers"]
 FEWEST_TO_LEARN_FROM = 4
 _FEWEST_OTHERS = 30
 _LEGIT_PER_FRAUD, _PLENTY_OF_LEGIT = 3, 1000
-_MOST_COLUMNS = 400
+_MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 30_000_000, 40, 400
 _ROWS_FOR_SCALE = 10_000
 _ROWS_AT_ONCE = 20_000
 _MOST_OPINIONS = 200_000  # Past this many, each case is scored by fewer members, down to one.
@@ -82,7 +82,8 @@ def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], score
     supervised = _legit_stand_for_all(cases, columns)
     sample = sampling.draw(labels, with_unlabelled=not supervised)
     matrix = cases.matrix(columns, sample.cases, training=True)
-    useful = _promising(matrix, sample.fraud, columns)
+    most = int(np.clip(_MOST_CELLS // len(cases), _FEWEST_COLUMNS, _MOST_COLUMNS))
+    useful = _promising(matrix, sample.fraud, scorers.association_weights(columns), most)
     columns, matrix = [columns[position] for position in useful], matrix[:, useful]
     trained = committee.train(
         sample,
@@ -95,16 +96,18 @@ def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], score
     return "supervised" if supervised else "positive-unlabelled", columns, trained
 
 
-def _promising(matrix: Matrix, fraud: Mask, columns: list[Input]) -> list[int]:
-    """The columns that vary and repeat no earlier one. Of very many attributes, those that tell most on their own."""
-    filled, first = np.nan_to_num(matrix, nan=-np.inf), dict[bytes, int]()
-    for position, values in enumerate(filled.T):
+def _promising(matrix: Matrix, fraud: Mask, association: Floats, most: int) -> list[int]:
+    """The columns that vary and repeat no earlier one; if they are too many, those that a pilot model uses most."""
+    first: dict[bytes, int] = {}
+    for position, values in enumerate(np.nan_to_num(matrix, nan=-np.inf).T):
         if values.min() < values.max():
             first.setdefault(values.tobytes(), position)
-    kept = list(first.values()) or [0]
-    if len(kept) > _MOST_COLUMNS:
-        kept.sort(key=lambda one: -abs(auroc(fraud, filled[:, one]) - 0.5) if columns[one].attribute else -1)
-    return sorted(kept[:_MOST_COLUMNS])
+    kept = np.array(list(first.values()) or [0])
+    if len(kept) > most:
+        pilot = boost(matrix[:, kept], fraud, max_iter=80, learning_rate=0.1, max_features=0.15)
+        use = np.abs(pilot.contributions(matrix[sampling.thinned(np.flatnonzero(fraud), 1000)][:, kept])).sum(axis=0)
+        kept = kept[np.lexsort([-use, association[kept] == 0])[:most]]
+    return sorted(kept.tolist())
 
 
 def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:

@@ -56,21 +56,15 @@ def find_suspects(
     shown, page = paginate(workspace, rows.table(chosen), limit, offset, save_as)
 
     opening = _opening(ranking, len(listed), subject, chosen, ranks)
-    report = test and trust.backtest_report(network, test)
-    verdict = (
-        trust.backtest_sentences(test, report)
-        if test and report
-        else "There is too little known fraud for a back-test."
-    )
     notes = [*trust.attribute_notes(ranking.selection), *trust.label_notes(ranking, test), _scale(calibrated)]
     if cleared.any():
         notes.append(f"Left out as judged legit with label_nodes: {network.mentions(cases.rows[cleared], 3)}.")
     return Suspects(
-        summary=f"{opening} {verdict}",
+        summary=f"{opening} {trust.backtest_sentences(network, test)}",
         method=ranking.method,
         base_score=round(ranking.scorer.base, 6),
         rows=rows.suspects(shown),
-        backtest=report,
+        backtest=trust.backtest_report(network, test) if test else None,
         page=page,
         notes=[*notes, *rows.caveats],
     )

@@ -1,8 +1,10 @@
 from typing import Literal, Self
 
-from graphclue.models.suspects.backtest import Design
 from graphclue.models.suspects.ranking import Method
+from graphclue.models.suspects.trials import Design
 from graphclue.replies.report import Listing, Part
+
+Verdict = Literal["better than the baselines", "no better than a baseline", "no better than chance"]
 
 
 class Reason(Part):
@@ -29,12 +31,13 @@ class Suspect(Part):
 
     def briefer(self) -> Self | None:
         """With only its first reason; None if that is all it has."""
-        first, *dropped = [*(self.reasons or [None]), *filter(None, [self.in_favour])]
+        reasons = self.reasons or []
+        dropped = reasons[1:] + ([self.in_favour] if self.in_favour else [])
         if not dropped:
             return None
-        rest = (self.rest or 0) + sum(reason.contribution for reason in dropped if reason)
-        reasons = first and [first.model_copy(update={"nodes": None})]
-        return self.model_copy(update={"reasons": reasons, "in_favour": None, "rest": round(rest, 6)})
+        rest = round((self.rest or 0) + sum(reason.contribution for reason in dropped), 6)
+        first = [reason.model_copy(update={"nodes": None}) for reason in reasons[:1]]
+        return self.model_copy(update={"reasons": first, "in_favour": None, "rest": rest})
 
 
 class Contender(Part):
@@ -55,7 +58,7 @@ class BacktestReport(Part):
     precision_at_least: float
     auroc_interval: list[float]
     auroc_among_labelled: float | None = None
-    verdict: Literal["better than the baselines", "no better than a baseline", "no better than chance"]
+    verdict: Verdict
     results: list[Contender]
 
 

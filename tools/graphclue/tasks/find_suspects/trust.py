@@ -1,10 +1,10 @@
 """How the list was made and how far to trust it, in words."""
 
 from graphclue.graph import Graph
-from graphclue.models.suspects.backtest import MODEL, Backtest
+from graphclue.models.suspects.backtest import MODEL, Backtest, Result
 from graphclue.models.suspects.inputs import Selection
 from graphclue.models.suspects.ranking import Ranking
-from graphclue.tasks.find_suspects.report import BacktestReport, Contender
+from graphclue.tasks.find_suspects.report import BacktestReport, Contender, Verdict
 from graphclue.words import counted, listed, number, percent, plural, quoted
 
 _TOO_FEW_TO_TELL = 10
@@ -26,12 +26,18 @@ def method(ranking: Ranking) -> str:
     return "how unusual their structure is (outliers), with no known fraud to learn from; unusual need not mean fraud"
 
 
+def _verdict(test: Backtest) -> Verdict:
+    if test.results[MODEL].auroc.low <= 0.5:
+        return "no better than chance"
+    return "better than the baselines" if _closest_rival(test)[1].lead.low > 0 else "no better than a baseline"
+
+
+def _closest_rival(test: Backtest) -> tuple[str, Result]:
+    return min(((name, one) for name, one in test.results.items() if name != MODEL), key=lambda pair: pair[1].lead.low)
+
+
 def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
     ours = test.results[MODEL]
-    rivals = [result for name, result in test.results.items() if name != MODEL]
-    verdict = (
-        "better than the baselines" if all(rival.lead.low > 0 for rival in rivals) else "no better than a baseline"
-    )
     return BacktestReport(
         design=test.design,
         cutoff=None if test.cutoff is None else graph.when(test.cutoff),
@@ -43,7 +49,7 @@ def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
         precision_at_least=round(ours.found / (test.top * test.rounds), 3),
         auroc_interval=[round(ours.auroc.low, 3), round(ours.auroc.high, 3)],
         auroc_among_labelled=test.labelled_auroc and round(test.labelled_auroc, 3),
-        verdict="no better than chance" if ours.auroc.low <= 0.5 else verdict,
+        verdict=_verdict(test),
         results=[
             Contender(
                 ranking=name,
@@ -56,7 +62,10 @@ def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
     )
 
 
-def backtest_sentences(test: Backtest, report: BacktestReport) -> str:
+def backtest_sentences(graph: Graph, test: Backtest | None) -> str:
+    if test is None:
+        return "There is too little known fraud for a back-test."
+    report = backtest_report(graph, test)
     ours, hidden = test.results[MODEL], counted(test.hidden, "known case")
     cutoffs = report.cutoff if test.rounds == 1 else f"{test.rounds} cut-offs from {report.cutoff} on"
     setting = {
@@ -70,9 +79,7 @@ def backtest_sentences(test: Backtest, report: BacktestReport) -> str:
         f"to {ours.recall.high:.0%}). Precision there was {percent(report.precision_at_least)}, a lower bound, as "
         f"the rest may hold fraud that nobody has found. AUROC {ours.auroc}."
     )
-    name, rival = min(
-        ((name, one) for name, one in test.results.items() if name != MODEL), key=lambda pair: pair[1].lead.low
-    )
+    name, rival = _closest_rival(test)
     beside = f"{name} alone (AUROC {rival.auroc.value:.2f})"
     if report.verdict == "no better than chance":
         text += " That is no better than chance: do not rely on this list."
