@@ -103,8 +103,8 @@ def leak_free_values(
 
 
 def degree_prior(weights: Weights, relation: Relation, sources: Integers, targets: Integers) -> Floats:
-    """Roughly the chance of an edge between nodes of these degrees, the pair's own edge aside (Zietz et al., 2024)."""
+    """Roughly the chance of an edge between nodes of these degrees, the pair's own edge aside (as in xswap)."""
     step = Step(relation)
     leaving, arriving = end_degrees(weights, Metapath((step,)), sources, targets)
     edges = weights.matrix(step).nnz - joined(weights, step, sources, targets) * (1 + step.symmetric)
-    return leaving * arriving / np.hypot(leaving * arriving, np.maximum(edges - leaving - arriving + 1, 1))
+    return leaving * arriving / (leaving * arriving + np.maximum(edges - leaving - arriving + 1, 1))

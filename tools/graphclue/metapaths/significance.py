@@ -26,14 +26,14 @@ _SLOW_EDGES = 20_000
 
 
 def permuted(graph: Graph, relations: Iterable[Relation], seed: int) -> Weights:
-    """The graph with these relations rewired at random. Every node keeps its degree in each."""
+    """The graph with these relations rewired at random. Every node keeps its degree in each. Use no others."""
     replaced = {}
     for relation in dict.fromkeys(relations):
         matrix, square = graph.relation_matrix(relation), relation.source_type == relation.target_type
         own_seed = seed * len(graph.relations) + graph.relations.index(relation)
         rewire = partial(rewired, matrix, own_seed, Step(relation).symmetric, square)
         replaced[relation] = graph.cached(("permuted", relation, seed), rewire, slow=matrix.nnz > _SLOW_EDGES)
-    return Weights(graph, DAMPING, replaced)
+    return Weights(graph, DAMPING, replaced, seed)
 
 
 def connections(graph: Graph, source: int, target: int) -> pd.DataFrame:

@@ -25,16 +25,17 @@ class Weights:
     graph: Graph
     damping: float = DAMPING
     replaced: Mapping[Relation, csr_array] = field(default_factory=dict)
+    permutation: int | None = None  # Which one `replaced` is. Permutations are asked about again; folds are not.
     _held: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type["Weights"], tuple[object, ...]]:
-        return Weights, (self.graph, self.damping, self.replaced)
+        return Weights, (self.graph, self.damping, self.replaced, self.permutation)
 
     def cached(self, name: str, steps: Sequence[Step], build: Callable[[], Value]) -> Value:
-        """Whatever involves no replaced relation outlives this object, under the graph's memory budget."""
-        key = (name, self.damping, *steps)
+        """Whatever may be needed again outlives this object, under the graph's memory budget."""
+        key = (name, self.damping, self.permutation, *steps)
         if (value := self._held.get(key)) is None:
-            own = any(step.relation in self.replaced for step in steps)
+            own = self.permutation is None and any(step.relation in self.replaced for step in steps)
             value = self._held[key] = build() if own else self.graph.cached(key, build)
         return value
 

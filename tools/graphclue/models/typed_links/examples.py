@@ -17,7 +17,7 @@ from graphclue.tables import Floats, Integers, Mask, Relation
 
 FEWEST = 2 * FOLDS  # Of links, and of pairs without one.
 _MOST_LINKS, _MOST_NON_LINKS, _NON_LINKS_PER_LINK = 4000, 8000, 20
-_PRODUCTS = 4e10  # For one pass over the examples: several seconds.
+_PRODUCTS = 1.5e10  # For one pass over the examples: several seconds.
 _ENOUGH_ANCHORS, _FEWEST_ANCHORS = 100, 30
 
 
@@ -60,8 +60,11 @@ def affordable_metapaths(weights: Weights, relation: Relation) -> list[Metapath]
     return metapaths
 
 
-def draw(weights: Weights, relation: Relation, metapaths: Sequence[Metapath]) -> Examples:
-    """Counting costs by the node at one end, so on a large graph a sample of those nodes stands in for the rest."""
+def draw(weights: Weights, relation: Relation, metapaths: Sequence[Metapath], narrowed: bool = False) -> Examples:
+    """Counting costs by the node at one end, so on a large graph a sample of those nodes stands in for the rest.
+
+    If `narrowed`, both ends of every unlinked pair have some link of the relation.
+    """
     step, random = _anchor_step(weights, relation), default_rng(0)
     anchors, others = pairs.connected(weights, step.source_type), pairs.connected(weights, step.target_type)
     afforded = max(_anchors_afforded(weights, relation, metapaths), _FEWEST_ANCHORS)
@@ -71,7 +74,12 @@ def draw(weights: Weights, relation: Relation, metapaths: Sequence[Metapath]) ->
     rows, ends = weights.matrix(step)[sampled].nonzero()
     links = _distinct(step, random.permutation(np.column_stack([sampled[rows], ends])))[:_MOST_LINKS]
 
-    wanted, total = min(_MOST_NON_LINKS, _NON_LINKS_PER_LINK * len(links)), len(anchors) * len(others)
+    if narrowed:
+        stand_ins, others = (
+            stand_ins[weights.degrees(step)[stand_ins] > 0],
+            weights.degrees(step.reversed()).nonzero()[0],
+        )
+    wanted, total = min(_MOST_NON_LINKS, _NON_LINKS_PER_LINK * len(links)), len(stand_ins) * len(others)
     drawn = random.choice(total, min(total, 3 * wanted), replace=False)
     near, far = stand_ins[drawn // len(others)], others[drawn % len(others)]
     unlinked = ~pairs.joined(weights, step, near, far) & ((near != far) | (step.source_type != step.target_type))

@@ -51,7 +51,10 @@ def _placements(shared: tuple[Graph, Relation, Sequence[Metapath]], seed: int | 
     graph, relation, metapaths = shared
     relations = [relation, *(step.relation for metapath in metapaths for step in metapath.steps)]
     weights = Weights(graph) if seed is None else permuted(graph, relations, seed)
-    examples = draw(weights, relation, metapaths)
+    # Most other pairs have an end with no such link at all, and degrees alone tell those from the links.
+    examples = draw(weights, relation, metapaths, narrowed=True)
+    if not examples.enough:
+        examples = draw(weights, relation, metapaths)
     values = pairs.leak_free_values(weights, metapaths, examples.sources, examples.targets, np.float32)
     links, others = values[examples.truth].T, np.sort(values[~examples.truth].T)
     below = [

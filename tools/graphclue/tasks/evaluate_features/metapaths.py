@@ -49,7 +49,8 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
         f"Models on those and the degrees were tested on links hidden in {FOLDS} folds."
     )
     notes = [
-        "Rows are ordered by delta_auroc: auroc less permuted_auroc, which is what the degrees give.",
+        "Rows are ordered by delta_auroc: auroc less permuted_auroc, which is what the degrees give. Both compare "
+        "links with the pairs that have a degree prior above 0; the models face all connected pairs.",
         _narrowing(weights, relation, examples),
     ]
     truth = examples.truth[np.concatenate(examples.folds())]

@@ -70,7 +70,7 @@ def _ranking(workspace: Workspace, request: Request, method: Method, node: int |
     whose = "" if node is None else f" for {describe_node(graph, node)}"
     summary = f"{counted(len(new), f'new {_kind(method)}candidate')}{whose}, best first."
     if len(known):
-        relations = listed(known.known.value_counts().index, 3)
+        relations = listed(sorted({name for names in known.known.unique() for name in names.split(", ")}), 3)
         summary += f" After them, from offset={len(new)}: {counted(len(known), 'known link')} ({relations})."
     return _report(workspace, request, method, table, summary)
 
