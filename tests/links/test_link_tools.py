@@ -134,6 +134,8 @@ def test_direction_matters_on_a_directed_graph(assistant):
         reply = assistant.call("predict_links", graph=graph, **arguments)
         assert ends(reply)[0] == (str(source), "0")
     assert f"There is already an edge the other way, from 0 to {source}." in reply["rows"][0]["reasons"]
+    by_score = assistant.call("predict_links", graph=graph, node=source, target=0, by="jaccard")
+    assert by_score["rows"][0]["linked_the_other_way"]
 
 
 def test_says_which_relation_is_likeliest(assistant):

@@ -35,6 +35,7 @@ class PredictedLink(Part):
     score: float | None
     rank: int | None = None
     known: str | None = None  # The relations that already join the pair.
+    linked_the_other_way: bool | None = None
     likeliest_relation: str | None = None
     relation_chance: float | None = None  # Of that relation, given that there is a link.
     reasons: list[str] | None = None

@@ -192,6 +192,7 @@ def _rows(
     rows = []
     for position, row in enumerate(shown.to_dict("records")):
         ends = int(facing.sources[position]), int(facing.targets[position])
+        known, back = links.known_relations(graph, *ends), links.known_relations(graph, *ends[::-1])
         relation = row.get("likeliest_relation")
         count = _REASONS_IN_FULL if position < _ROWS_IN_FULL else 1
         rows.append(
@@ -201,7 +202,8 @@ def _rows(
                 target=row["target"],
                 target_name=graph.name_of(pairs.targets[position]),
                 score=row["score"],
-                known=links.known_relations(graph, *ends),
+                known=known,
+                linked_the_other_way=True if back and not known else None,
                 likeliest_relation=relation if isinstance(relation, str) else None,
                 relation_chance=round(row["relation_chance"], 3) if isinstance(relation, str) else None,
                 reasons=links.reasons(graph, *ends, themes[position] if ends[0] != ends[1] else [], count),
