@@ -83,6 +83,15 @@ def test_rows_without_a_header_are_told_apart_by_their_values(desk):
     assert "label_applies_to" in desk.refusal("a,b,5,1\nb,c,6,0\n")
 
 
+def test_nodes_that_look_like_one_are_pointed_out(desk):
+    graph = desk.load("from,to\n7.0,7\nZo\u00eb,Zoe\u0308\n", "id,name\n7,Zoe\u0308\u00a0B\n")
+    assert (graph.node_count, graph.name_of(0)) == (4, "Zo\u00eb B")
+    assert all(words in desk.notes for words in ('"7.0"', "Zoe\u0308"))
+    desk.load("from_account,to_account\na1,a2\n", name="bank", file="bank.csv")
+    desk.load("user_id,shop_id\na1,s\n", add_to="bank", file="visits.csv")
+    assert '"a1" name a node in each of two types' in desk.notes
+
+
 def test_a_missing_column_gets_the_nearest_and_the_rest(desk):
     for argument in ("source_column", "label_column", "ignore_columns", "link_by"):
         message = desk.refusal("sender,receiver,memo\na,b,c\n", **{argument: "sendr"})

@@ -73,6 +73,13 @@ def test_adjacency_lists_and_matrices(desk, name, content):
     assert (edges(graph), graph.node_count, graph.directed) == ([("a", "b"), ("a", "c"), ("b", "c")], 4, False)
 
 
+@pytest.mark.parametrize("size", [5, 1200])
+def test_a_matrix_of_any_width_with_numbered_nodes(desk, size):
+    network = nx.gnm_random_graph(size, size, seed=0)
+    graph = desk.load(nx.to_pandas_adjacency(network, dtype=int).to_csv())
+    assert {frozenset(map(int, edge)) for edge in edges(graph)} == set(map(frozenset, network.edges))
+
+
 def test_a_lopsided_matrix_runs_from_row_to_column(desk):
     assert edges(desk.load(",1,2\n1,0,2.5\n2,0,0\n")) == [("1", "2", 2.5)]
     market = "%%MatrixMarket matrix coordinate real general\n2 3 2\n1 1 2.5\n2 3 1\n"

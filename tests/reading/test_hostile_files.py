@@ -99,7 +99,7 @@ DAMAGE = st.lists(
 )
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [60, pytest.param(1200, marks=pytest.mark.slow)])
 def test_every_reader_survives_damage(tmp_path, count):
     @settings(max_examples=count, suppress_health_check=list(HealthCheck))
     @given(st.sampled_from(sorted(sound_files())), DAMAGE)

@@ -1,5 +1,6 @@
 """The one builder: tables of edges, nodes and labels into a Graph."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -167,9 +168,12 @@ def _without_unused_types(graph: Graph) -> Graph:
 def _twins(graph: Graph) -> list[str]:
     """Notes on nodes that are kept apart, but look as if they were meant to be one."""
     ids, notes = pa.array(graph.nodes.ids, pa.string()), []
-    decimals = ids.filter(pc.ends_with(ids, ".0"))
-    if len(decimals) and (both := flags(pc.is_in(pc.utf8_slice_codeunits(decimals, 0, -2), ids))).any():
-        notes.append(f'{examples(decimals.filter(both))} and the same ids without ".0" are different nodes.')
+    odd = ids.filter(matching(ids, r"\.0$|\p{M}"))
+    plain = pa.array([unicodedata.normalize("NFC", text.removesuffix(".0")) for text in odd.to_pylist()], pa.string())
+    if len(odd) and (both := flags(pc.is_in(plain, ids)) & flags(pc.not_equal(plain, odd))).any():
+        notes.append(
+            f"Ids are matched exactly, so {examples(odd.filter(both))} and {examples(plain.filter(both))} differ."
+        )
     if len(graph.types) > 1:
         shared = ids.filter(graph.nodes.ids.duplicated())
         if len(shared := shared.filter(~matching(shared, r"^\d+$"))):

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import as_text, flags
+from graphclue.io.cells import flags
 from graphclue.io.headers import MOST_TITLE_ROWS, Row, is_figure, known, locate
 from graphclue.io.source import Table, check_shape, column_names, spelled
+from graphclue.tables import Mask
 from graphclue.words import counted, listed, quoted
 
 
@@ -37,24 +38,25 @@ def padded(name: str, rows: Sequence[Sequence[str | None]], width: int) -> pa.Ta
 
 def tidied(name: str, cells: pa.Table, headers: Row | None, titles: Sequence[Row]) -> Table:
     """Name the columns, and drop blank rows, repeated headers and columns with neither a name nor a value."""
-    present = np.zeros(len(cells), bool)
-    for column in cells.columns:
-        if not present.all():
-            present |= flags(pc.is_valid(column))
-    if headers:
-        repeats = np.ones(len(cells), bool)
-        for column, header in zip(cells.columns[:3], headers, strict=False):
-            if header and repeats.any():
-                repeats &= flags(pc.equal(as_text(column), header))
-        present &= ~repeats
-    cells = cells if present.all() else cells.filter(present)
+    blank, repeats = _rows_like(cells, [""] * cells.num_columns), _rows_like(cells, headers or ())
+    cells = cells.filter(~(blank | repeats)) if blank.any() or repeats.any() else cells
     names = [header.strip() for header in headers] if headers else [""] * cells.num_columns
     kept = [index for index, header in enumerate(names) if header or cells.column(index).null_count < len(cells)]
     names = column_names(name, [names[index] if headers else str(index + 1) for index in kept])
     table = Table(name, cells.select(kept).rename_columns(names), headed=bool(headers))
+    if repeats.any():
+        table = table.noting(f"{name}: skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
     if lines := [" ".join(filter(None, row)) for row in titles if any(row)]:
         table = table.noting(f"{name}: skipped {counted(len(lines), 'title row')} ({listed(map(quoted, lines), 2)}).")
     return _without_total(table)
+
+
+def _rows_like(cells: pa.Table, row: Row) -> Mask:
+    alike = np.full(len(cells), bool(row))
+    for column, cell in zip(cells.columns, row, strict=False):
+        if alike.any():
+            alike &= flags(pc.equal(column, cell) if cell else column.is_null())
+    return alike
 
 
 def _without_total(table: Table) -> Table:

@@ -20,7 +20,7 @@ def read_times(table: Table, roles: Roles, request: Request, log: Log) -> tuple[
     if "time" not in roles:
         return None, None
     values, clock = times(table, roles["time"], request.day_first, roles.get("time_of_day"))
-    return (values, clock) if _is_usable(table, roles["time"], values, "time", log) else (None, None)
+    return (values, clock) if _is_usable(table, roles, "time", values, log) else (None, None)
 
 
 def read_amounts(table: Table, roles: Roles, request: Request, log: Log) -> Floats | None:
@@ -31,17 +31,18 @@ def read_amounts(table: Table, roles: Roles, request: Request, log: Log) -> Floa
     if len(pc.unique(signs)) > 1:
         log.notes.append(f"The {table.where(column)} mixes {examples(signs)}, which are added unconverted.")
     values = numbers(table, column, request.decimal)
-    return values if _is_usable(table, column, values, "amount", log) else None
+    return values if _is_usable(table, roles, "amount", values, log) else None
 
 
-def _is_usable(table: Table, column: str, values: Floats, role: str, log: Log) -> bool:
+def _is_usable(table: Table, roles: Roles, role: str, values: Floats, log: Log) -> bool:
+    column = roles[role]
     failed, missing = unread(table[column], values), int(np.isnan(values).sum())
     if len(failed) > len(values) - missing:
         raise GraphclueError(
             f"The {table.where(column)} should hold each row's {role}, but it has {examples(failed)}. Name another "
             f"with {role}_column, or leave it out with ignore_columns."
         )
-    if missing:
+    if len(failed) or (missing and "relation" not in roles):  # Some relations simply have no amounts or times.
         unreadable = f", {len(failed):,} of them unreadable ({examples(failed)})" if len(failed) else ""
         log.notes.append(f"{table.name}: kept {counted(missing, 'row')} with no {role}{unreadable}.")
     return missing < len(values)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphclue.graph import Graph
-from graphclue.io.cells import BLANK, Codes, Column, among, as_text, examples, flags, picked, stacked
+from graphclue.io.cells import BLANK, Codes, Column, among, as_text, examples, flags, matching, picked, stacked
 from graphclue.io.headers import entity_in, known, noun_of, words_of
 from graphclue.io.labelling import Claims, label_values
 from graphclue.io.measures import attribute_columns, read_times
@@ -119,11 +119,16 @@ def described(
         last = np.full(graph.node_count, BLANK)
         np.maximum.at(last, owner[present], present)
         columns[name] = picked(column, last)
-    node_names = columns.pop(_NAME, pa.nulls(0))
-    index = (
-        None if node_names.null_count == len(node_names) else pd.Index(node_names.to_pandas(), dtype="str").str.strip()
-    )
-    return replace(graph, nodes=replace(graph.nodes, names=index, attributes=attribute_frame(columns)))
+    node_names = _tidy_names(columns.pop(_NAME, pa.nulls(0)))
+    return replace(graph, nodes=replace(graph.nodes, names=node_names, attributes=attribute_frame(columns)))
+
+
+def _tidy_names(column: Column) -> pd.Index | None:
+    """As a person would type them, with plain spaces and composed accents."""
+    if column.null_count == len(column):
+        return None
+    names = pd.Index(column.to_pandas(), dtype="str").str.replace("\N{NO-BREAK SPACE}", " ").str.strip()
+    return names.str.normalize("NFC") if matching(column, r"\p{M}").any() else names
 
 
 def _in_order(listing: NodeRows, nodes: Codes, log: Log) -> Codes:

@@ -21,6 +21,7 @@ _TEXT_FORMATS: list[tuple[str, tuple[str, ...], bytes, Callable[[str, bytes], So
     ("an adjacency list", (".adjlist", ".adj"), rb"#.*\n# GMT ", text_graphs.read_adjacency_lists),
     ("an edge list", (), rb"\S+ \S+ \{['}]", text_graphs.read_dict_edges),
 ]
+_HEAD = 20_000
 _XML = (".graphml", ".gexf", ".xml")
 SUFFIXES = frozenset([*_TABLES, *_XML, ".zip", *(suffix for _, suffixes, _, _ in _TEXT_FORMATS for suffix in suffixes)])
 
@@ -51,7 +52,7 @@ def parsed(name: str, data: bytes, request: Request, of_edges: bool) -> tuple[Se
     data, notes = utf8(name, data, request.encoding)
     if data.startswith(b"```"):  # Pasted from a chat.
         data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    head = data[:20_000]
+    head = data if len(data) < _HEAD else data[: max(data.rfind(b"\n", 0, _HEAD), 200)]  # Whole lines only.
     if re.match(rb"\s*(strict )?(di)?graph\b[^,;\[\n]*\{", head):
         raise GraphclueError(f"{name} is in the DOT language, which is not read. Convert it to GraphML or CSV.")
     by_start = (each for each in _TEXT_FORMATS if re.match(each[2], head))

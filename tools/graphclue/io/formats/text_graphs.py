@@ -122,14 +122,16 @@ def read_adjacency_lists(name: str, data: bytes) -> Source:
 
 
 def looks_like_adjacency_lists(head: bytes) -> bool:
-    """Each line starts with another node, and the lines' lengths vary as a table's rows do not."""
+    """Each line starts with another node, and either a colon follows it or the lengths vary as a table's do not."""
     rows = list(islice(_lists(head), 200))
+    starts, sides = {row[0] for row in rows}, known("directed_sides", "plain_sides")
+    has_header = any(len(sides.intersection(map(str.lower, row))) > 1 for row in rows)
+    if not rows or has_header or len(starts) < len(rows) or any(len(set(row)) < len(row) - 1 for row in rows):
+        return False
+    if len(re.findall(rb"(?m)^[^\s,;:]+:(?:\s|$)", head)) >= len(rows):
+        return True
     lengths = Counter(map(len, rows))
-    starts = {row[0] for row in rows}
-    named_again = {word for row in rows for word in row[2:]} & starts
-    marked = bool(rows) and len(re.findall(rb"(?m)^[^\s,;:]+:(?:\s|$)", head)) >= len(rows)
-    if any(len(known("directed_sides", "plain_sides") & set(map(str.lower, row))) > 1 for row in rows[:30]):
-        return False  # A header, perhaps below titles.
-    ragged = len(lengths) >= 3 and max(lengths.values()) <= 0.75 * len(rows) and bool(named_again)
+    ragged = len(lengths) >= 3 and max(lengths.values()) <= 0.75 * len(rows)
+    named_again = any(word in starts for row in rows for word in row[2:])
     separators = sum(mark in head for mark in (b",", b";", b"\t")) + bool(re.search(rb"[^,;\s] +\S", head))
-    return len(starts) == len(rows) and (marked or (ragged and separators == 1 and not re.search(rb",,|;;|\t\t", head)))
+    return ragged and named_again and separators == 1 and not re.search(rb"(?m)(^|[,;\t])[,;\t]", head)
