@@ -67,7 +67,9 @@ def test_every_fitted_feature_has_a_sentence_for_every_node(shop):
 
 def test_a_transactions_features_leave_its_own_flag_out(shop):
     computed = {feature.name: feature.compute(shop)[:3] for feature in transactions.FEATURES}
+    assert transactions.FEATURES[-2].compute(shop).tolist() == [0, 0, 0, 1, 1, 0]
     assert computed["flagged_same_source"].tolist() == [1, 2, 1]
     assert computed["flagged_same_pair"].tolist() == [0, 1, 0]
+    assert transactions.table(shop, np.arange(3)).id.tolist() == ["a -> b", "a -> b #2", "a -> c"]
     assert computed["relative_amount_source"][2] == 4
     np.testing.assert_array_equal(computed["wait_before_source"], [np.nan, 3, 5])

@@ -61,9 +61,9 @@ def factors(ranking: Ranking, case: int, parts: Floats, most: int) -> tuple[list
         total = float(parts[group].sum())
         pull = parts[group] * np.sign(total)
         speakers = [ranking.columns[position] for position in group[pull >= _SPEAKING_SHARE * pull.max()]]
-        fits = _stands_out if total > 0 else _looks_innocent
-        notable = (column for column in speakers if fits(_place(ranking.cases, column, case)))
-        column = next(notable, ranking.columns[group[pull.argmax()]])
+        tests = (_stands_out, _is_not_typical) if total > 0 else (_looks_innocent,)
+        fitting = (column for fits in tests for column in speakers if fits(_place(ranking.cases, column, case)))
+        column = next(fitting, ranking.columns[group[pull.argmax()]])
         text, evidence = _finding(ranking.cases, column, case)
         return Factor(topic(column), column.feature, total, text, np.array(evidence.nodes if evidence else [], int))
 
@@ -88,6 +88,10 @@ def _place(cases: Cases, column: Input, case: int) -> Standing | None:
 
 def _stands_out(place: Standing | None) -> bool:
     return place is not None and place.surprise >= _NOTABLE_BITS
+
+
+def _is_not_typical(place: Standing | None) -> bool:
+    return place is not None and place.value != place.typical
 
 
 def _looks_innocent(place: Standing | None) -> bool:

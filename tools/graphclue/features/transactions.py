@@ -40,7 +40,10 @@ def table(graph: Graph, rows: Integers) -> pd.DataFrame:
     """What identifies these edges in the input. Without ids of their own, they are named for their ends."""
     edges = graph.edges
     sources, targets = graph.ids[edges.sources[rows]], graph.ids[edges.targets[rows]]
+    starts = _starts_pair(graph)
+    repeats = rows - np.flatnonzero(starts)[np.cumsum(starts)[rows] - 1]
     ids = sources + " -> " + targets
+    ids = ids.where(repeats == 0, ids + " #" + pd.Index(repeats + 1).astype("str"))
     columns = {"id": ids if edges.ids is None else edges.ids[rows].where(edges.ids[rows].notna(), ids)}
     columns |= {"source": sources, "target": targets}
     if edges.amounts is not None:
@@ -50,12 +53,16 @@ def table(graph: Graph, rows: Integers) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _starts_pair(graph: Graph) -> Mask:
+    return (np.diff(graph.edges.sources, prepend=-1) != 0) | (np.diff(graph.edges.targets, prepend=-1) != 0)
+
+
 def _groups(graph: Graph, by: str) -> Integers:
     """Each edge's group. Links to resources are put in group 0, apart from the rest."""
 
     def build() -> Integers:
         sources, targets = graph.edges.sources, graph.edges.targets
-        pairs = np.cumsum((np.diff(sources, prepend=-1) != 0) | (np.diff(targets, prepend=-1) != 0), dtype=np.int32)
+        pairs = np.cumsum(_starts_pair(graph), dtype=np.int32)
         return {"source": sources + 1, "target": targets + 1, "pair": pairs}[by] * is_transaction(graph)
 
     return graph.cached(("edge groups", by), build)
@@ -74,11 +81,27 @@ def _flagged(graph: Graph, by: str) -> Floats:
     return _others(graph, by, flags(graph).fraud)
 
 
-def _flagged_examples(graph: Graph, row: int, by: str) -> Evidence | None:
-    rows = np.flatnonzero(flags(graph).fraud)
-    rows = rows[(_groups(graph, by)[rows] == _groups(graph, by)[row]) & (rows != row)][:2]
+def _flagged_like(graph: Graph, row: int, by: str) -> Evidence | None:
+    return _flagged_examples(graph, row, _groups(graph, by) == _groups(graph, by)[row])
+
+
+def _flagged_examples(graph: Graph, row: int, among: Mask) -> Evidence | None:
+    rows = np.setdiff1d(np.flatnonzero(flags(graph).fraud & among), row)[:2]
     nodes = np.union1d(graph.edges.sources[rows], graph.edges.targets[rows])
     return Evidence(f"such as {listed(mention(graph, one) for one in rows)}", nodes, rows) if len(rows) else None
+
+
+def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
+    """Flagged transactions that this one may continue, or that may continue it."""
+
+    def compute(graph: Graph) -> Floats:
+        own, theirs, fraud = getattr(graph.edges, own_end), getattr(graph.edges, their_end), flags(graph).fraud
+        return np.bincount(theirs, fraud, graph.node_count)[own] - (fraud & (own == theirs)).astype(float)
+
+    def evidence(graph: Graph, row: int) -> Evidence | None:
+        return _flagged_examples(graph, row, getattr(graph.edges, their_end) == getattr(graph.edges, own_end)[row])
+
+    return _own(name, compute, f"has {{value}} flagged {{transaction}} {which}", evidence=evidence, labels="others")
 
 
 def _or_missing(graph: Graph, column: Floats | None) -> Floats:
@@ -114,7 +137,7 @@ def _own(name: str, compute: Callable[[Graph], Floats], wording: str | Callable[
 
 
 def _by_group(by: str, group: str) -> list[Feature]:
-    near_fraud = partial(_own, evidence=partial(_flagged_examples, by=by), labels="others")
+    near_fraud = partial(_own, evidence=partial(_flagged_like, by=by), labels="others")
     wait = partial(_own, needs=("times",), undefined=f"there is no such edge {group}")
     return [
         near_fraud(f"flagged_same_{by}", partial(_flagged, by=by), f"has {{value}} flagged {{transaction}} {group}"),
@@ -140,6 +163,8 @@ FEATURES = [
     _own("amount", lambda graph: _or_missing(graph, graph.edges.amounts), "is for {value}", needs=("amounts",)),
     _own("hour", _hour, "was made in hour {value} of the day (UTC)", needs=("times",)),
     *(feature for by, group in _GROUPS.items() for feature in _by_group(by, group)),
+    _chained("flagged_into_source", "into its source", "sources", "targets"),
+    _chained("flagged_out_of_target", "out of its target", "targets", "sources"),
 ]
 
 

@@ -33,7 +33,8 @@ def _verdict(test: Backtest) -> Verdict:
 
 
 def _closest_rival(test: Backtest) -> tuple[str, Result]:
-    return min(((name, one) for name, one in test.results.items() if name != MODEL), key=lambda pair: pair[1].lead.low)
+    name = max((name for name in test.results if name != MODEL), key=lambda name: test.results[name].auroc.value)
+    return name, test.results[name]
 
 
 def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
@@ -75,8 +76,8 @@ def backtest_sentences(graph: Graph, test: Backtest | None) -> str:
     }[test.design]
     text = (
         f"Back-test: {setting}, {number(round(ours.found, 1))} came back in the top {test.top} of "
-        f"{counted(test.candidates, 'candidate')} ({percent(ours.recall.value)}, 95% interval {ours.recall.low:.0%} "
-        f"to {ours.recall.high:.0%}). Precision there was {percent(report.precision_at_least)}, a lower bound, as "
+        f"{counted(test.candidates, 'candidate')} ({percent(ours.recall.value)}, 95% interval {percent(ours.recall.low)} "
+        f"to {percent(ours.recall.high)}). Precision there was {percent(report.precision_at_least)}, a lower bound, as "
         f"the rest may hold fraud that nobody has found. AUROC {ours.auroc}."
     )
     name, rival = _closest_rival(test)
