@@ -10,6 +10,7 @@ eLife 2017.
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,18 +38,12 @@ def write_transfers(path: Path, count: int) -> Path:
 
 
 def peak_memory(path: Path) -> int:
-    process = psutil.Popen(
-        [sys.executable, "-m", "graphclue_server", "load-graph", str(path)], stdout=subprocess.DEVNULL
-    )
-    peak = 0
-    while True:
-        try:
-            peak = max(peak, process.memory_info().rss)
-            code = process.wait(timeout=0.01)
-            break
-        except psutil.TimeoutExpired:
-            continue
-    assert code == 0
+    command = [sys.executable, "-m", "graphclue_server", "load-graph", str(path)]
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0
     return peak
 
 

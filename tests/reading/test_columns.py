@@ -68,6 +68,16 @@ def test_a_first_row_of_data_is_not_taken_for_a_header(desk, content):
     assert desk.load(content).edge_count == 2
 
 
+def test_no_row_of_data_is_taken_for_a_title(desk):
+    assert desk.load("from,to,amount\na,1,5\n1,2,3\n5,2,3\n").edge_count == 3
+    assert desk.load("src,dst,memo\nx,y,z\ncustomer,merchant,payment\np,q,r\ns,t,u\n").edge_count == 4
+    assert desk.load("a,b\nb,c,5,2024-01-01\nc,d,6,2024-01-02\n").edge_count == 3
+    assert desk.load("user2,acct_1\nuser3,acct_17\n").edge_count == 2
+    assert desk.load("from,to\nbank,account\n").edge_count == 1
+    assert desk.load(edges=[["a", "b"], [1, 2], [2, 3]]).edge_count == 3
+    assert desk.load(edges=[["from", "to"], [1, 2]]).edge_count == 1
+
+
 def test_columns_without_a_header_go_by_position_or_by_their_part(desk):
     content = "6,2,4,1289241911\n"
     assert edges(desk.load(content)) == [("6", "2", 4, "2010-11-08 18:45:11")]

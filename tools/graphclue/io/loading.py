@@ -15,6 +15,7 @@ from graphclue.io import hetionet, layouts
 from graphclue.io.building import Builder, Loaded
 from graphclue.io.formats.documents import from_networkx
 from graphclue.io.grids import read_grid
+from graphclue.io.headers import is_header_like
 from graphclue.io.reading import read_files
 from graphclue.io.request import Request
 from graphclue.io.samples import SAMPLES
@@ -85,8 +86,14 @@ def _edges(part: Part, downloads: Path) -> Source:
         return read_files(hetionet.download(downloads), request, "edges") + Source(notes=[hetionet.NOTICE])
     if request.edges is None:
         return Source()
-    named = [text for text in (request.source_column, request.target_column) if text]
-    return Source([read_grid("the inline edges", request.edges, request.header, named)])
+    return Source([_inline("the inline edges", request.edges, request)])
+
+
+def _inline(name: str, rows: Sequence[Sequence[Any]], request: Request) -> Table:
+    """Rows that a caller typed have a header only if it is plainly one."""
+    named = [text for text in (request.source_column, request.target_column) if text and not text.isdigit()]
+    plain = bool(named) or (bool(rows) and sum(is_header_like(str(cell)) for cell in rows[0]) >= 2)
+    return read_grid(name, rows, request.header if plain else bool(request.header), named)
 
 
 def _lists(part: Part, source: Source) -> Source:
@@ -111,7 +118,7 @@ def graph_from(edges: Any, nodes: pd.DataFrame | None = None, labels: Any = None
     elif hasattr(edges, "is_directed"):
         source = from_networkx("the networkx graph", edges).source()
     else:
-        source = Source([read_grid("the edges", list(edges), request.header)])
+        source = Source([_inline("the edges", list(edges), request)])
     if nodes is not None:
         source.nodes.append(_frame("the nodes", nodes))
     if isinstance(labels, Mapping | pd.Series):

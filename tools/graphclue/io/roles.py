@@ -225,5 +225,5 @@ def _is_triple(table: Table, first: str, middle: str, last: str) -> bool:
     if pc.any(pc.is_in(verbs, heads)).as_py() or pc.any(pc.is_in(verbs, tails)).as_py():
         return False
     if numeric[2] or (matching(verbs, r"\d").all() and not matching(tails, r"\d").any()):
-        return not matching(verbs, r"\d").any() and len(verbs) <= len(tails)
+        return not matching(verbs, r"\d").any() and len(verbs) < min(len(tails), len(table))
     return len(verbs) <= len(tails) or bool(pc.any(pc.is_in(tails, heads)).as_py())
