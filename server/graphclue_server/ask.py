@@ -73,6 +73,8 @@ def command(question: str, roots: list[Path], **options: Any) -> None:
     if conversation.answer is None:
         raise GraphclueError(f"{agent.model} gave no answer in {counted(agent.turns, 'turn')}. Raise --turns.")
     show_markdown(_CONTROL_CODES.sub("", conversation.answer))
+    if all(call.failed for call in conversation.calls):
+        click.secho("No tool gave the model a result, so this answer does not rest on your data.", fg="red", err=True)
     tokens = conversation.input_tokens + conversation.output_tokens
     click.secho(f"\n{counted(len(conversation.calls), 'call')}, {counted(tokens, 'token')}", dim=True, err=True)
 

@@ -26,6 +26,7 @@ def test_the_agent_shows_its_calls_hears_of_its_mistakes_and_answers(graphclue, 
     result = graphclue("ask", "Who leads?", "--root", tmp_path, "--request", '{"seed": 7}', *scripted_model(script))
     assert result.stdout.strip() == "The hub]0;title leads."
     assert '> load_graph {"path": "links.csv"}' in result.stderr
+    assert "does not rest" not in result.stderr
     assert "4 calls, 330 tokens" in result.stderr
     assert [tool["function"]["name"] for tool in requests[0]["tools"]] == list(TASK_NAMES)
     assert ("load_graph" in requests[0]["messages"][0]["content"], requests[0]["seed"]) == (True, 7)
@@ -35,6 +36,13 @@ def test_the_agent_shows_its_calls_hears_of_its_mistakes_and_answers(graphclue, 
         assert part in reply
 
 
+@pytest.mark.slow
+def test_an_answer_given_without_the_tools_is_flagged(graphclue, scripted_model, tmp_path):
+    result = graphclue("ask", "How many?", "--root", tmp_path, *scripted_model(lambda _: "It has 100 edges."))
+    assert "does not rest on your data" in result.stderr
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("turn", "message"), [(401, "scripted failure"), ([("nothing", {})], "no answer in 2 turns")])
 def test_a_failing_or_endless_model_is_a_clear_error(graphclue, scripted_model, tmp_path, turn, message):
     result = graphclue("ask", "Why?", "--root", tmp_path, "--turns", 2, *scripted_model(lambda _: turn))

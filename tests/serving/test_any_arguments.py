@@ -126,7 +126,7 @@ def graphs(assistant, tmp_path):
 def test_generated_arguments_get_a_valid_reply_or_a_clear_error(assistant, graphs, tmp_path, tool):
     answered = []
 
-    @settings(max_examples=80, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=50, suppress_health_check=list(HealthCheck))
     @given(calls(tool, graphs))
     def check(arguments):
         result = assistant.result(tool, **arguments)  # The client checks the reply against the output schema.

@@ -28,6 +28,7 @@ NOTHING = Question(question="How old?", answer=None)
         (TIED, "ANSWER: a20, a3", False),
         (TIED, "ANSWER:", False),
         (NUMBER, "ANSWER: $1,234.55.", True),
+        (NUMBER, "**ANSWER:**\n1234.5", True),
         (NUMBER, "ANSWER: 1234.7", False),
         (NUMBER, "ANSWER: -1234.5", False),
         (NUMBER, "ANSWER: 1234.5 or 99", False),

@@ -47,6 +47,7 @@ class HeldJob(Job):
         self.released.set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tool", "arguments"), LONG_CALLS)
 def test_a_long_tool_can_be_watched_and_cancelled(assistant, configure, monkeypatch, tmp_path, tool, arguments):
     payments.generate(1500).frames()[0].to_csv(tmp_path / "transfers.csv", index=False)

@@ -4,7 +4,7 @@ import re
 
 from graphclue_server.evals.tasks import Question
 
-_FINAL_LINE = re.compile(r"\bANSWER[*_]*:(.*)", re.IGNORECASE)
+_FINAL_LINE = re.compile(r"\bANSWER[*_]*:[\s*_`]*(.*)", re.IGNORECASE)
 _DECORATION = " \t\r*_`\"'.[]"
 _NUMBER = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?%?"
 # A number that stands alone, or else a word with a digit in it, as most ids are.
@@ -15,7 +15,7 @@ _ORDINAL_ENDING = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 
 def final_answer(reply: str) -> str | None:
     lines = _FINAL_LINE.findall(reply)
-    return re.sub(r"^[\s*_`]+", "", lines[-1]).rstrip(_DECORATION) if lines else None
+    return lines[-1].rstrip(_DECORATION) if lines else None
 
 
 def is_right(task: Question, reply: str) -> bool:
