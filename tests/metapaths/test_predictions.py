@@ -123,3 +123,12 @@ def test_a_relation_with_nothing_between_its_ends_still_answers(assistant):
     assert assistant.call("predict_links", graph=name, node="a")["rows"][0]["known"] == "r"
     assert "No metapath" in assistant.call("explain_link", graph=name, source="a", target="c")["summary"]
     assert "at least 10 links" in assistant.error("evaluate_features", graph=name, relation="r")
+
+
+def test_the_ranking_is_the_same_on_any_number_of_threads(assistant, configure):
+    replies = []
+    for threads in (1, 3):
+        configure(threads=threads)
+        name = assistant.hold(pharmacy(diseases=8, compounds=60), f"on {threads}")
+        replies.append(assistant.call("predict_links", graph=name, node="d0", relation="treats"))
+    assert replies[0] == replies[1]

@@ -1,6 +1,7 @@
 """Why a typed model ranks a pair where it does, within an allowance of characters."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -9,16 +10,15 @@ import numpy as np
 from graphclue.explain.contrary import contrary_evidence
 from graphclue.explain.routes import Route
 from graphclue.graph import Graph
-from graphclue.metapaths.notation import written
+from graphclue.metapaths.notation import spelled_out, written
 from graphclue.metapaths.schema import Metapath
 from graphclue.models.typed_links.model import RelationModel, Scorer
 from graphclue.tables import Floats
 from graphclue.words import clipped, number
 
 _SMALLEST_GAIN = 0.005  # In log-odds; anything less would be shown as nothing.
-_MOST_REASONS = 8
 # In characters.
-_FIELD_NAMES, _PER_PATH, _ROOMY = 55, 100, 500
+_FIELD_NAMES, _PER_REASON, _ROOMY = 55, 220, 520
 
 
 @dataclass
@@ -29,49 +29,55 @@ class Case:
     contrary: list[str] = field(default_factory=list)
 
 
+@dataclass
+class _Room:
+    left: int
+
+    def take(self, texts: Iterable[str]) -> list[str]:
+        """As many as fit, from the first. Later ones are not even made."""
+        taken = []
+        for text in texts:
+            if (needed := len(json.dumps(text)) + 2) > self.left:
+                break
+            self.left -= needed
+            taken.append(text)
+        return taken
+
+
 def case_for(graph: Graph, scorer: Scorer, source: int, target: int, gains: Floats, allowance: int) -> Case:
     """`gains` are the pair's, from the scorer. What matters most is given room first."""
-    learned = isinstance(scorer, RelationModel)
-    raising = [place for place in np.argsort(-gains, kind="stable") if gains[place] > learned * _SMALLEST_GAIN]
     relation = scorer.relation if isinstance(scorer, RelationModel) else None
-    against = contrary_evidence(graph, relation, source, target, most=max(allowance // _PER_PATH, 3))
+    against = contrary_evidence(graph, relation, source, target, most=max(allowance // 100, 3))
+    room, roomy = _Room(allowance - _FIELD_NAMES), allowance > _ROOMY
+    least = _SMALLEST_GAIN if relation else 0
+    raising = {scorer.metapaths[at]: gains[at] for at in np.argsort(-gains, kind="stable") if gains[at] > least}
     if not raising:
-        why = (
-            "No metapath raises its score, which rests on the two nodes' degrees." if learned else "No path joins them."
-        )
-        return Case([why], contrary=against[:1])
+        why = "No metapath raises its score, which rests on degrees." if relation else "No path joins them."
+        return Case([why], contrary=room.take(against))
 
     # The strongest reason is often a like node's known link, so the best one that shows a mechanism comes next.
-    mechanism = min(raising, key=lambda place: _passes_end_types(scorer.metapaths[place]))
-    first, *rest = list(dict.fromkeys([raising[0], mechanism, *raising]))[:_MOST_REASONS]
-    route = cache(lambda place: Route(graph, scorer.metapaths[place], source, target))
-    room = allowance - _FIELD_NAMES
+    first, mechanism = next(iter(raising)), min(raising, key=_passes_end_types)
+    rest = [metapath for metapath in dict.fromkeys([mechanism, *raising]) if metapath != first]
+    route = cache(lambda metapath: Route(graph, metapath, source, target))
 
-    def fitting(*texts: str) -> list[str]:
-        nonlocal room
-        needed = sum(len(json.dumps(text)) + 2 for text in texts)
-        if needed > room:
-            return []
-        room -= needed
-        return list(texts)
+    def reason(metapath: Metapath) -> str:
+        name, gain = written(graph, metapath), raising[metapath]
+        meaning = f" ({_between_the_ends(metapath)})" if roomy and name != spelled_out(metapath) else ""
+        return clipped(name + meaning, max(allowance // 2, 30)) + (f" +{gain:.2f}" if relation else f" {number(gain)}")
 
-    def reason(place: int) -> str:
-        gain = f"+{gains[place]:.2f}" if learned else number(gains[place])
-        return f"{written(graph, scorer.metapaths[place])} {gain}"
-
-    case = Case(fitting(clipped(reason(first), max(room - 4, 1))), contrary=fitting(*against[:1]))
-    case.paths = fitting(*route(first).paths(1))
-    if through := route(mechanism).through(3 if allowance > _ROOMY else 2):
-        case.through = "".join(fitting(f"{written(graph, scorer.metapaths[mechanism])}: {through}")) or None
-    case.reasons += [
-        text
-        for place in rest[: 2 if allowance < _MOST_REASONS * _PER_PATH else None]
-        for text in fitting(reason(place))
-    ]
-    case.contrary += [text for extra in against[1:] for text in fitting(extra)]
-    for place in rest[: len(case.reasons) - 1]:
-        case.paths += fitting(*route(place).paths(1)) if room > _PER_PATH else []
+    case = Case(room.take([reason(first)]), contrary=room.take(against[:1]))
+    case.paths = room.take(route(first).paths(1))
+    if through := route(mechanism).through(3 if roomy else 2):
+        case.through = "".join(room.take([f"{written(graph, mechanism)}: {through}"])) or None
+    case.reasons += room.take(map(reason, rest[: max(allowance // _PER_REASON, 1)]))
+    case.contrary += room.take(against[1:])
+    if case.paths and roomy:
+        case.paths += room.take(path for metapath in rest[: len(case.reasons) - 1] for path in route(metapath).paths(1))
     return case
+
+
+def _between_the_ends(metapath: Metapath) -> str:
+    return spelled_out(metapath).removeprefix(metapath.source_type).removesuffix(metapath.target_type).strip("-")
 
 
 def _passes_end_types(metapath: Metapath) -> float:

@@ -154,8 +154,8 @@ def _plan(weights: Weights, metapaths: Sequence[Metapath], anchors: Integers, en
 
     rank = {step: place for place, step in enumerate(dict.fromkeys(s for path in multiplied for s in path.steps))}
     multiplied.sort(key=lambda metapath: [rank[step] for step in metapath.steps])
-    # A single anchor's products are too light to be worth sharing out finely.
-    for _, alike in groupby(multiplied, key=lambda metapath: metapath.steps[: 1 if len(anchors) == 1 else 2]):
+    # A single anchor's products are too light to be worth sharing out.
+    for _, alike in groupby(multiplied, key=lambda metapath: metapath.steps[: 0 if len(anchors) == 1 else 2]):
         group = list(alike)
         widest = max(map(weights.size, {node_type for metapath in group for node_type in metapath.types}))
         lanes = int(np.clip(_LAYER_ENTRIES // max(widest, 1), 1, _LANES))

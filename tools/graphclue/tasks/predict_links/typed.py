@@ -16,6 +16,7 @@ from graphclue.metapaths.pairs import named_relations, only_relation
 from graphclue.models.typed_links.examples import FEWEST
 from graphclue.models.typed_links.model import RelationModel, Summed
 from graphclue.replies.paging import paginate
+from graphclue.replies.report import Part
 from graphclue.tables import Integers, Relation
 from graphclue.tasks.predict_links.report import Accuracy, PredictedLink, Predictions, Request
 from graphclue.tasks.predict_links.typed_methods import Method
@@ -23,9 +24,9 @@ from graphclue.tasks.predict_links.typed_pairs import ends_of, oriented
 from graphclue.words import clipped, counted, listed, number, quoted
 from graphclue.workspace import Workspace
 
-_CHARACTERS = 6700  # For ten rows; the summary and the notes take the rest.
+_CHARACTERS = 7700  # Of a reply with ten rows.
 _ROWS_PLANNED_FOR, _LEADING_ROWS, _EXPLAINED_ROWS = 10, 3, 50
-_MOST_PER_ROW = 2000
+_MOST_PER_ROW, _BEYOND_PLAN = 2000, 450
 
 
 def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions:
@@ -127,18 +128,20 @@ def _report(workspace: Workspace, request: Request, method: Method, table: pd.Da
     elif method.relation:
         summary += f" Learning takes at least {FEWEST} links and as many pairs without one, so the score is the summed "
         summary += f"DWPC of {counted(len(scorer.metapaths), 'metapath')}, and its accuracy is unknown."
-    return Predictions(
+    report = Predictions(
         summary=summary,
         relation=str(method.relation) if method.relation else None,
         by=request.by or ("model" if accuracy else "summed dwpc"),
         accuracy=accuracy,
-        rows=_rows(method, table.loc[shown.index]),
+        rows=[],
         page=page,
         notes=[HYPOTHESIS, f"{legend}; percentages are shares of one metapath's DWPC. explain_link tests a pair."],
     )
+    report.rows = _rows(method, table.loc[shown.index], _CHARACTERS - _length(report))
+    return report
 
 
-def _rows(method: Method, shown: pd.DataFrame) -> list[PredictedLink]:
+def _rows(method: Method, shown: pd.DataFrame, room: int) -> list[PredictedLink]:
     graph = method.graph
     rows = [
         PredictedLink(
@@ -153,14 +156,19 @@ def _rows(method: Method, shown: pd.DataFrame) -> list[PredictedLink]:
     ]
     if not rows:
         return rows
-    # The first rows get twice the room of the others.
-    shares = np.where(np.arange(len(rows)) < _LEADING_ROWS, 2, 1)
-    room = _CHARACTERS - sum(len(json.dumps(row.data())) for row in rows[:_ROWS_PLANNED_FOR])
-    allowances = np.minimum(room * shares // shares[:_ROWS_PLANNED_FOR].sum(), _MOST_PER_ROW)
+    # The first rows get more room than the others, and what a row leaves unused goes to those after it.
+    shares = np.where(np.arange(len(rows)) < _LEADING_ROWS, 5, 3)[:_ROWS_PLANNED_FOR]
+    room -= sum(map(_length, rows[: len(shares)]))
     sources, targets = (shown[column].to_numpy()[:_EXPLAINED_ROWS] for column in ("row", "column"))
     starts = [graph.span(kind).start for kind in method.ends]
     for place, gains in enumerate(method.scorer.gains(graph, sources, targets)):
-        pair = sources[place] + starts[0], targets[place] + starts[1]
-        case = case_for(graph, method.scorer, *pair, gains, allowances[place])
-        rows[place] = rows[place].model_copy(update=vars(case))
+        allowance = room * shares[place] // shares[place:].sum() if place < len(shares) else _BEYOND_PLAN
+        pair, bare = (sources[place] + starts[0], targets[place] + starts[1]), rows[place]
+        case = case_for(graph, method.scorer, *pair, gains, min(allowance, _MOST_PER_ROW))
+        rows[place] = bare.model_copy(update=vars(case))
+        room -= _length(rows[place]) - _length(bare)
     return rows
+
+
+def _length(part: Part) -> int:
+    return len(json.dumps(part.data()))
