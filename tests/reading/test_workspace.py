@@ -119,6 +119,17 @@ def test_nothing_outside_the_roots_is_read_by_any_route(desk, tmp_path_factory):
     ]
 
 
+def test_a_glob_cannot_climb_out_of_the_roots_to_learn_names(desk, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "secret.csv").write_text(CHAIN)
+    (desk.folder / "inner").symlink_to(outside)
+    assert "There is no file" in desk.refusal(path=f"**/../{outside.name}/s*")
+    server = Workspace(desk.workspace.home, [desk.folder])
+    with pytest.raises(GraphclueError, match="outside the folders") as refusal:
+        server.files.expanded("in*/s*")
+    assert "secret" not in str(refusal.value)
+
+
 def test_a_hostile_name_stays_inside_the_workspace(desk, restarted):
     for name in ("../../up", ".hidden", "A", "a"):
         desk.load(CHAIN, name=name)

@@ -32,10 +32,13 @@ def as_text(column: Column) -> Column:
 
 def distinct(column: Column) -> tuple[Codes, pa.Array]:
     """The distinct texts, trimmed, and each row's position among them, or BLANK."""
-    encoded = column if pa.types.is_dictionary(column.type) else pc.dictionary_encode(column)
+    coded = pa.types.is_dictionary(column.type)
+    encoded = column if coded else pc.dictionary_encode(column)
     encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     codes = pc.cast(encoded.indices, pa.int32()).fill_null(BLANK).to_numpy()
-    return recoded(codes, pc.utf8_trim(as_text(encoded.dictionary), _SPACES))
+    texts = pc.utf8_trim(as_text(encoded.dictionary), _SPACES)
+    untouched = not coded and texts.equals(encoded.dictionary) and flags(pc.not_equal(texts, "")).all()
+    return (codes, texts) if untouched else recoded(codes, texts)
 
 
 def recoded(codes: Codes, texts: pa.Array) -> tuple[Codes, pa.Array]:

@@ -49,7 +49,7 @@ def is_built_in(path: str) -> bool:
 def load(parts: Sequence[Part], downloads: Path) -> Loaded:
     requests = [part.request for part in parts]
     if requests == [Request(path=requests[0].path)] and (sample := _sample(parts[0])):
-        return Loaded(sample)
+        return Loaded(sample, notes=[_about(requests[0])])
     builder = Builder(_whole(requests))
     for part in parts:
         request = part.request
@@ -57,7 +57,9 @@ def load(parts: Sequence[Part], downloads: Path) -> Loaded:
             # Added by itself, so that the caller's labels join the sample's rather than replace them.
             own = request.model_dump(include={"directed", "ignore_columns"})
             builder.add(unpacked(str(request.path), sample), Request(**own))
-            builder.add(_lists(part, Source()), request.model_copy(update={"ignore_columns": None}))
+            builder.add(
+                _lists(part, Source(notes=[_about(request)])), request.model_copy(update={"ignore_columns": None})
+            )
         else:
             builder.add(_lists(part, _edges(part, downloads)), request)
     return builder.build()
@@ -74,6 +76,10 @@ def _whole(requests: Sequence[Request]) -> Request:
 def _sample(part: Part) -> Graph | None:
     name, colon, setting = (part.request.path or "").partition(":")
     return SAMPLES[name].build(setting if colon else None) if name in SAMPLES and not part.files else None
+
+
+def _about(request: Request) -> str:
+    return f"This is a sample. {SAMPLES[str(request.path).partition(':')[0]].description.rstrip('.')}."
 
 
 def _edges(part: Part, downloads: Path) -> Source:

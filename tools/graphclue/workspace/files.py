@@ -40,7 +40,10 @@ class Files:
     def matching(self, pattern: str) -> list[Path]:
         """The file or folder of that name, or else the files that match it as a glob."""
         path = Path(self.anchored(pattern))
-        return [self.readable(str(each)) for each in ([path] if os.path.exists(path) else sorted(_globbed(path)))]
+        found = [Path(os.path.realpath(each)) for each in ([path] if os.path.exists(path) else sorted(_globbed(path)))]
+        if not all(map(self.allows, found)):  # Named by the pattern, so that no name from outside gets out.
+            raise self._outside(pattern)
+        return found
 
     def anchored(self, pattern: str) -> str:
         """The same file, folder or glob as an absolute path. Links stay, so that a retargeted one is noticed."""
@@ -124,8 +127,11 @@ class Files:
     def _inside(self, root: Path, text: str) -> Path:
         path = _resolved(root, text)
         if not self.allows(path):
-            raise GraphclueError(f"{quoted(text)} is outside the folders that this server may use. {self._where()}")
+            raise self._outside(text)
         return path
+
+    def _outside(self, text: str) -> GraphclueError:
+        return GraphclueError(f"{quoted(text)} is outside the folders that this server may use. {self._where()}")
 
     def _where(self) -> str:
         if not self._confined:
@@ -150,7 +156,9 @@ class Files:
 def _globbed(pattern: Path) -> Iterator[Path]:
     """The folders that exist are taken literally, since one may have brackets in its name."""
     folder = next((parent for parent in pattern.parents if os.path.isdir(parent)), pattern.parent)
-    names = glob.iglob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)
+    rest = pattern.relative_to(folder)
+    # After a wildcard, ".." would search folders that no check of the pattern has seen.
+    names = () if ".." in rest.parts else glob.iglob(str(rest), root_dir=folder, recursive=True)
     return (folder / name for name in names)
 
 
