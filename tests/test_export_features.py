@@ -55,3 +55,9 @@ def test_matrices_go_to_files_with_the_id_order(assistant, tmp_path):
     reply = assistant.call("export_features", graph="g", features=["laplacian", "degree"], save_as="m.npz")
     assert [file["name"] for file in reply["files"]] == ["laplacian", "node_features", "ids"]
     assert scipy.sparse.load_npz(tmp_path / "m.npz").toarray().tolist() == [[1, -1, 0], [-1, 2, -1], [0, -1, 1]]
+
+
+def test_an_argument_that_would_be_ignored_is_refused(assistant):
+    assert "pairs_path cannot apply" in assistant.error(
+        "export_features", graph="drugs", pairs_path="p.csv", save_as="m.npz"
+    )

@@ -34,3 +34,8 @@ def test_filters_by_relation_and_refuses_a_period_without_times(assistant):
     rows = assistant.call("list_edges", graph="drugs", node="tadalafil", relation="treats")["rows"]
     assert {row["target"] for row in rows} == {"erectile dysfunction", "pulmonary hypertension"}
     assert "has no times" in assistant.error("list_edges", graph="drugs", node="tadalafil", since="2020-01-01")
+
+
+def test_one_direction_says_nothing_of_the_other(assistant, bank):
+    reply = assistant.call("list_edges", graph=bank, node="a", direction="out")
+    assert (reply["total_amount"], "amount_in" in reply, "received" in reply["summary"]) == (68, False, False)

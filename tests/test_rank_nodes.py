@@ -34,3 +34,7 @@ def test_saves_every_row_under_the_first_root(assistant, star, tmp_path):
 def test_a_misspelt_feature_or_argument_is_corrected(assistant, star):
     assert 'Did you mean "degree"' in assistant.error("rank_nodes", graph=star, by="degre")
     assert 'Did you mean "limit"' in assistant.error("rank_nodes", graph=star, by="degree", limt=3)
+
+
+def test_a_feature_that_the_graph_cannot_support_is_not_passed_off_as_zeros(assistant, star):
+    assert "the edges have no amounts" in assistant.call("rank_nodes", graph=star, by="amount_in")["notes"][-1]

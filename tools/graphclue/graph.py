@@ -85,7 +85,7 @@ class Graph:
     def without_resources(self) -> "Graph":
         """The graph of counterparties. Its nodes keep their numbers, since resources come last."""
         resources = np.array([kind.resource for kind in self.types], bool)
-        if not resources.any():
+        if not resources[self.nodes.types[-1:]].any():
             return replace(self)  # A copy that shares the memos, so that no graph refers to itself.
 
         def build() -> Graph:
@@ -94,6 +94,10 @@ class Graph:
         core = self.cached("without resources", build)
         edge_labels = self.edge_labels and self.edge_labels.take(self.edges.targets < core.node_count)
         return core.with_labels(self.labels.take(slice(core.node_count)), edge_labels)
+
+    def counting(self, node: int) -> "Graph":
+        """The graph in which the node's neighbours are its counterparties, or a shared resource's users."""
+        return self.without_resources if node < self.without_resources.node_count else self
 
     def _derived(self, **changes: Any) -> Self:
         return replace(self, **changes, disk=None, _by_structure=Memo(), _by_labels=Memo())
@@ -225,6 +229,13 @@ class Graph:
 
         starts, rows = self.cached("edges by target", by_target)
         return rows[starts[node] : starts[node + 1]]
+
+    def edges_at(self, node: int) -> Integers:
+        return np.union1d(self.edges_from(node), self.edges_to(node))
+
+    def far_ends(self, rows: Integers, node: int) -> Integers:
+        """The other end of each of the node's edges."""
+        return self.edges.sources[rows] + self.edges.targets[rows] - node
 
     def is_directed(self, rows: Integers | slice) -> Mask:
         return np.array([relation.directed for relation in self.relations], bool)[self.edges.relations[rows]]

@@ -12,6 +12,7 @@ from graphclue.errors import GraphclueError, unknown
 from graphclue.graph import Graph
 from graphclue.tables import Integers, Mask, Relation
 from graphclue.words import clipped, listed, plural, quoted
+from graphclue.work import checkpoint
 from graphclue_prompts import vocabulary
 
 ALIAS_COLUMNS = {"alias", "aliases", "synonym", "synonyms"}
@@ -69,10 +70,15 @@ def resolve_nodes(graph: Graph, texts: Sequence[str], types: Collection[str] | N
     """`resolve_node` for a whole column: exact ids are looked up at once, and each other spelling only once."""
     codes, distinct = pd.factorize(pd.Index(texts, dtype="str"), use_na_sentinel=False)
     found = graph.ids.get_indexer(distinct)
+    if types and len(types) == 1 and (found < 0).any():  # Ids that collide with another type's need no prefix here.
+        span = graph.span(*types)
+        within = graph.nodes.ids[span].get_indexer(distinct)
+        found = np.where(within >= 0, within + span.start, found)
     allowed = np.array([types is None or kind.name in types for kind in graph.types], bool)
     exact = found >= 0
     exact[exact] = allowed[graph.nodes.types[found[exact]]]
     for position in np.flatnonzero(~exact):
+        checkpoint()
         found[position] = resolve_node(graph, str(distinct[position]), types)
     return found[codes]
 

@@ -3,39 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 
 import numpy as np
 
 from graphclue.errors import GraphclueError, unknown
+from graphclue.features import (
+    centrality,
+    context,
+    degrees,
+    egonet,
+    flow,
+    graphlets,
+    pagerank,
+    proximity,
+    refex,
+    triangles,
+)
 from graphclue.features.definition import Family, Feature, Need
 from graphclue.features.folds import fold_graphs, node_folds
 from graphclue.graph import Graph
 from graphclue.tables import Floats
-from graphclue.words import quoted
+from graphclue.words import listed, quoted
 from graphclue.work import checkpoint
 
-_MODULES = (
-    "degrees",
-    "triangles",
-    "egonet",
-    "proximity",
-    "centrality",
-    "pagerank",
-    "flow",
-    "refex",
-    "graphlets",
-    "attributes",
-    "context",
-    "guilt",
-)
-_DECLARED = [
-    family
-    for module in _MODULES
-    if find_spec(f"graphclue.features.{module}")
-    for family in import_module(f"graphclue.features.{module}").FAMILIES
-]
+_MODULES = (degrees, triangles, egonet, proximity, centrality, pagerank, flow, refex, graphlets, context)
+_DECLARED = [family for module in _MODULES for family in module.FAMILIES]
+_UNMET: dict[Need, str] = {
+    "labels": "no node is labelled fraud. Add labels with label_nodes",
+    "direction": "the edges have no direction. If they should, load with directed=true",
+    "amounts": "the edges have no amounts. If the file has some, load with amount_column",
+    "times": "the edges have no times. If the file has some, load with time_column",
+    "resources": "the graph has no shared resources. Load with link_by",
+    "transfers": "the edges are not transfers: they have no amounts, times or single direction",
+}
 
 
 def _with_family(features: Sequence[Feature], family: Family) -> list[Feature]:
@@ -84,10 +84,10 @@ def select(graph: Graph, names: Sequence[str] | None) -> list[Feature]:
 
 def lookup(graph: Graph, name: str) -> Feature:
     """A single feature, perhaps with its option, as in "katz:0.01"."""
-    if name.lower() in FAMILIES:
+    if (name := name.strip()).lower() in FAMILIES:
         members = [feature.name for feature in _named(graph, name)]
         raise unknown("single feature", name, members, "That is a family; name one of its features.")
-    return _named(graph, name.strip())[0]
+    return _named(graph, name)[0]
 
 
 def _named(graph: Graph, name: str) -> Sequence[Feature]:
@@ -124,6 +124,8 @@ def _configured(feature: Feature, setting: str) -> Feature:
         feature,
         name=f"{feature.name}:{setting}",
         compute=partial(feature.compute, **keywords),
+        # The usual evidence would be for other values.
+        evidence=feature.evidence if setting == "exact" else None,
         caveat=feature.caveat and partial(feature.caveat, **keywords),
     )
 
@@ -166,6 +168,7 @@ def leak_free(graph: Graph, feature: Feature) -> Floats:
 def caveats(graph: Graph, features: Sequence[Feature]) -> list[str]:
     """What a reply that shows these features must say about them."""
     said = [feature.caveat(seen_by(graph, feature)) for feature in features if feature.caveat]
-    if any("labels" in feature.needs for feature in features) and not has(graph, "labels"):
-        said.append("No node is labelled fraud, so label features say nothing. Add labels with label_nodes.")
+    for need, lack in _UNMET.items():
+        if not has(graph, need) and (idle := [feature.name for feature in features if need in feature.needs]):
+            said.append(f"Do not read much into {listed(idle, 3, last='or')}: {lack}.")
     return list(dict.fromkeys(filter(None, said)))

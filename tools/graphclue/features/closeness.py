@@ -1,5 +1,8 @@
 """How near a node is to everybody else."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from graphclue.features.connectivity import components
@@ -102,4 +105,19 @@ _IN_HOPS = [
     ),
 ]
 
-FEATURES = [variant for feature in _IN_HOPS for variant in variants(feature, _BUDGET, breadth.COST)]
+# Along directed paths a distance runs from the others to the node, as in networkx.
+_INWARD: dict[str, dict[str, Any]] = {
+    "directed_farness": {
+        "meaning": "Mean distance from the nodes that have a directed path to it",
+        "wording": "is on average at distance {value} from those that can reach it",
+        "undefined": "no directed path leads to it",
+    },
+    "directed_closeness": {"meaning": "How quickly the rest of the graph reaches the node along directed paths"},
+    "directed_harmonic": {"meaning": "Nearness from everybody along directed paths, with far nodes counting little"},
+}
+
+FEATURES = [
+    replace(variant, **_INWARD.get(variant.name, {}))
+    for feature in _IN_HOPS
+    for variant in variants(feature, _BUDGET, breadth.COST)
+]

@@ -73,7 +73,7 @@ def _largest_amounts(graph: Graph, node: int, way: Way) -> Evidence | None:
     rows = np.union1d(rows, others[~graph.is_directed(others)])
     rows = rows[~np.isnan(amounts[rows])]
     largest = rows[np.argsort(-np.abs(amounts[rows]), kind="stable")[:3]]
-    partners = graph.edges.sources[largest] + graph.edges.targets[largest] - node
+    partners = graph.far_ends(largest, node)
     parts = []
     for row, partner in zip(largest, partners, strict=True):
         when = graph.edges.times is not None and graph.when(graph.edges.times[row])

@@ -11,7 +11,7 @@ from graphclue.features.degrees import strength_caveat
 from graphclue.features.random_walk import stationary
 from graphclue.graph import Direction, Graph
 from graphclue.tables import Floats, Integers
-from graphclue.words import listed, number
+from graphclue.words import listed
 
 FRAUD_WEIGHT = 2.0
 _SECONDS_PER_DAY = 86_400
@@ -96,7 +96,7 @@ def _exposure_sources(graph: Graph, node: int) -> Evidence | None:
 
 def _lift_wording(kind: str, graph: Graph, node: int, value: float) -> str:
     own = ", which its own restart weight as a known fraudster inflates" if graph.labels.fraud[node] else ""
-    return f"has {kind} fraud-weighted PageRank {number(value)} times its base PageRank{own}"
+    return f"has {kind} fraud-weighted PageRank {value:.4g} times its base PageRank{own}"
 
 
 def _downstream_only(graph: Graph, weight: float = FRAUD_WEIGHT) -> str | None:

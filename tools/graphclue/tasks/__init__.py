@@ -3,9 +3,7 @@
 The function's signature, docstring and report give the MCP tool, the command and the reference page.
 """
 
-from importlib.util import find_spec
-
-_IN_ORDER = (
+TASK_NAMES = (
     "load_graph",
     "describe_graph",
     "find_nodes",
@@ -25,4 +23,3 @@ _IN_ORDER = (
     "export_graph",
     "draw_evidence",
 )
-TASK_NAMES = tuple(name for name in _IN_ORDER if find_spec(f"{__name__}.{name}"))

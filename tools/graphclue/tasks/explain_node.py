@@ -13,13 +13,13 @@ from graphclue.graph import Graph
 from graphclue.lookup import resolve_node
 from graphclue.replies.report import NodeRef, Part, Report
 from graphclue.tasks._arguments import GraphName, Node, Texts
-from graphclue.words import clipped, counted, listed, number
+from graphclue.words import clipped, counted, listed
 from graphclue.workspace import Workspace
 
 _HIGHLIGHTS = 4
 _MOST_EXPLAINED = 14
 _MOST_ATTRIBUTES = 12
-_MOST_RELATIONS = 12
+_MOST_RELATIONS = 30
 
 
 class Finding(Part):
@@ -79,6 +79,9 @@ def explain_node(
         names = listed((feature.name for feature in slow), most=8)
         notes.append(f"Left out because they take a while on a graph this large: {names}. Name them in features.")
 
+    if (table := network.nodes.attributes) is not None and table.shape[1] > _MOST_ATTRIBUTES:
+        notes.append(f'Showing {_MOST_ATTRIBUTES} of {table.shape[1]:,} attributes. features=["attributes"] has all.')
+
     summary = [_introduction(network, index)]
     if explained and not features:
         unusual = dossier.surprise(network, explained[0], index) >= dossier.UNUSUAL_BITS
@@ -126,7 +129,7 @@ def _defined(value: float) -> float | None:
 def _edges_by_relation(graph: Graph, node: int) -> dict[str, int] | None:
     if len(graph.relations) == 1:
         return None
-    rows = np.union1d(graph.edges_from(node), graph.edges_to(node))
+    rows = graph.edges_at(node)
     counts = Counter(dict(enumerate(np.bincount(graph.edges.relations[rows]).tolist())))
     return {
         clipped(str(graph.relations[code])): count for code, count in (+counts).most_common(_MOST_RELATIONS)
@@ -138,7 +141,7 @@ def _attributes(graph: Graph, node: int) -> dict[str, str] | None:
         return None
     row = graph.nodes.attributes.iloc[node, :_MOST_ATTRIBUTES]
     shown = {
-        name: number(value) if isinstance(value, float) else str(value)
+        name: f"{value:.10g}" if isinstance(value, float) else str(value)
         for name, value in row.items()
         if pd.notna(value)
     }

@@ -49,17 +49,22 @@ def export_features(
 ) -> Export:
     """Write a leak-free table of node or pair features for modelling, or sparse matrices."""
     network, names = workspace.graph(graph), features or []
+    given = {"pairs_path": pairs_path, "relation": relation, "min_prior": min_prior, "node_type": node_type}
     if any(name in MATRIX_NAMES for name in names) or (save_as or "").lower().endswith((".npz", ".mtx")):
+        _only(given, [], "matrices")
         return _matrices(workspace, network, names, save_as)
     if save_as is not None:
         check_table_name(save_as)
     if pairs_path is not None:
+        _only(given, ["pairs_path"], "a file of pairs")
         table, notes = _pair_table(network, names, read_pairs(workspace.files.readable(pairs_path)))
     elif relation is not None or any(map(metapath_columns.is_metapath_name, names)):
+        _only(given, ["relation", "min_prior"], "a table of metapaths")
         table, notes = metapath_columns.relation_table(network, relation, names, min_prior or 0), []
     elif scores := [name for name in names if pair_catalogue.is_pair_name(name)]:
         raise GraphclueError(f"{listed(scores)} describes pairs of nodes. Give the pairs in pairs_path.")
     else:
+        _only(given, ["node_type"], "a table of nodes")
         table, notes = _node_table(network, names, node_type)
 
     shown, page = paginate(workspace, table, limit, offset, save_as)
@@ -75,6 +80,11 @@ def export_features(
         summary += f" The first {_COLUMNS_NAMED} are named."
     rows = shown.iloc[:, : keys + _COLUMNS_PREVIEWED].to_dict("records")
     return Export(summary=summary, columns=columns[:_COLUMNS_NAMED], rows=rows, page=page, notes=notes)
+
+
+def _only(given: dict[str, Any], used: list[str], export: str) -> None:
+    if idle := [name for name, value in given.items() if value is not None and name not in used]:
+        raise GraphclueError(f"{listed(idle)} cannot apply to {export}. Leave that out, or export separately.")
 
 
 def _node_table(graph: Graph, names: Sequence[str], node_type: str | None) -> tuple[pd.DataFrame, list[str]]:

@@ -46,9 +46,8 @@ def find_nodes(
     shown, page = paginate(workspace, table, limit, offset, save_as)
 
     def row(node: int, match: str) -> FoundNode:
-        linked = network.without_resources if node < network.without_resources.node_count else network
         label = None if network.labels.unknown[node] else network.labels.word(node)
-        return FoundNode.of(network, node, match=match, degree=linked.degrees()[node], label=label)
+        return FoundNode.of(network, node, match=match, degree=network.counting(node).degrees()[node], label=label)
 
     summary = (
         f"No {node_type or 'node'} resembles {quoted(query)}. Try a shorter part of the name, or another name for it."

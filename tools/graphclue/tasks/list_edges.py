@@ -64,14 +64,15 @@ def list_edges(
     rows = _within(network, rows, since, until)
     shown, page = paginate(workspace, _table(network, rows), limit, offset, save_as)
 
-    summary = counted(len(rows), "edge")
+    summary = counted(len(rows), {"both": "edge", "out": "outgoing edge", "in": "incoming edge"}[direction])
     if ends:
         summary += f" {'between' if len(ends) == 2 else 'at'} {' and '.join(map(network.mention, ends))}"
     if network.edges.times is not None and len(times := (every := network.edges.times[rows])[~np.isnan(every)]):
         summary += f", from {network.when(times[0])} to {network.when(times[-1])}"
-    totals = _totals(network, rows, ends)
+    totals = _totals(network, rows, ends if direction == "both" else [])
     if "amount_out" in totals:
-        summary += f": it sent {number(totals['amount_out'])} and received {number(totals['amount_in'])}"
+        sent, received = number(totals["amount_out"]), number(totals["amount_in"])
+        summary += f": {network.mention(ends[0])} sent {sent} and received {received}"
     elif totals:
         summary += f", for {number(totals['total_amount'])} in all"
     return EdgeList(
@@ -88,10 +89,12 @@ def list_edges(
 
 def _touching(graph: Graph, ends: list[int], direction: str) -> Integers:
     if not ends:
+        if direction != "both":
+            raise GraphclueError("direction is out of or into a node. Give node too, or leave direction out.")
         return np.arange(graph.edge_count)
-    edges, rows = graph.edges, np.union1d(graph.edges_from(ends[0]), graph.edges_to(ends[0]))
+    edges, rows = graph.edges, graph.edges_at(ends[0])
     if len(ends) == 2:
-        rows = rows[edges.sources[rows] + edges.targets[rows] - ends[0] == ends[1]]
+        rows = rows[graph.far_ends(rows, ends[0]) == ends[1]]
     if direction != "both":
         near = edges.sources if direction == "out" else edges.targets
         rows = rows[(near[rows] == ends[0]) | ~graph.is_directed(rows)]

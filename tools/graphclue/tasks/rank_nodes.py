@@ -81,7 +81,7 @@ def rank_nodes(
         )
 
     summary = f"{counted(len(nodes), node_type or 'node')}{_WHO[label]}, {'lowest' if ascending else 'highest'} "
-    summary += f"{feature.name} first ({feature.meaning[0].lower()}{feature.meaning[1:]})."
+    summary += f"{feature.name} first. It measures this: {feature.meaning}."
     if len(nodes):
         summary += " " + findings.sentence(network, feature, nodes[0], f"The first, {network.mention(nodes[0])},")
     notes = catalogue.caveats(network, [feature])

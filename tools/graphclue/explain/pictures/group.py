@@ -19,7 +19,7 @@ from graphclue.explain.pictures.scene import (
 from graphclue.graph import Graph
 from graphclue.words import counted
 
-MOST_DRAWN = 24
+_MOST_DRAWN = 24
 _MOST_RESOURCES = 3
 _MOST_STRONG_LINKS = 14
 _MOST_LINKS = 60
@@ -29,7 +29,7 @@ Links = dict[tuple[int, int], Link]
 
 
 def group(graph: Graph, nodes: Sequence[int]) -> Scene:
-    members = list(nodes[:MOST_DRAWN])
+    members = list(nodes[:_MOST_DRAWN])
     among = links_among(graph, members)
     largest = sorted(among, key=lambda pair: -_size(graph, among[pair]))[:_MOST_LINKS]
     strong = largest if len(largest) <= max(_MOST_STRONG_LINKS, len(members)) else largest[: len(members)]

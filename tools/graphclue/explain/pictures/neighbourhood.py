@@ -33,8 +33,8 @@ _FARTHER = 1.45
 
 
 def neighbourhood(graph: Graph, centre: int, cited: Sequence[int]) -> Scene:
-    rows = np.union1d(graph.edges_from(centre), graph.edges_to(centre))
-    far_ends = graph.edges.sources[rows] + graph.edges.targets[rows] - centre
+    rows = graph.edges_at(centre)
+    far_ends = graph.far_ends(rows, centre)
     rows, far_ends = rows[far_ends != centre], far_ends[far_ends != centre]
     near = _most_telling(graph, rows, far_ends, cited)
     beyond = _beyond(graph, centre, near, cited)
@@ -65,8 +65,7 @@ def neighbourhood(graph: Graph, centre: int, cited: Sequence[int]) -> Scene:
 
 
 def _caption(graph: Graph, centre: int, folded: bool) -> str:
-    core = graph.without_resources
-    neighbours = (core if centre < core.node_count else graph).neighbours(centre)
+    neighbours = graph.counting(centre).neighbours(centre)
     caption = f"It has {counted(len(neighbours), 'neighbour')}"
     if graph.labels.fraud_count and len(neighbours):
         fraud = graph.labels.fraud[neighbours]

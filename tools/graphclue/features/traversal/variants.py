@@ -63,7 +63,7 @@ def variants(feature: Feature, budget: float, cost: float) -> list[Feature]:
             directed,
             name=f"directed_{feature.name}",
             meaning=f"{feature.meaning}, following the edges' direction",
-            formula=f"{feature.name} over directed paths; a distance is from the others to the node",
+            formula=f"{feature.name} over directed paths",
             view="directed",
             needs=("direction",),
             evidence=None,

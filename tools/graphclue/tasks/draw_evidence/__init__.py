@@ -45,7 +45,8 @@ def draw_evidence(
     workspace: Workspace,
     graph: GraphName,
     nodes: Annotated[
-        Texts, Field(min_length=1, description="One: its neighbourhood. Two: paths between. More: a ring")
+        Texts,
+        Field(min_length=1, max_length=2000, description="One: its neighbourhood. Two: paths between. More: a ring"),
     ],
     save_as: Annotated[str | None, Field(description=".html case report, .png or .svg")] = None,
 ) -> Drawing:

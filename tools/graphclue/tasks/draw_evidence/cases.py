@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclue.explain import dossier, findings, links
-from graphclue.explain.pictures.group import MOST_DRAWN, group
+from graphclue.explain.pictures.group import group
 from graphclue.explain.pictures.neighbourhood import neighbourhood
 from graphclue.explain.pictures.paths import between
 from graphclue.explain.pictures.scene import Scene
@@ -69,12 +69,8 @@ def _of_node(workspace: Workspace, name: str, graph: Graph, node: int, thorough:
     summary, reasons = "", []
     if thorough and graph.labels.fraud_count and node < graph.without_resources.node_count:
         suspects = find_suspects(workspace, name, node=graph.ids[node])
-        summary, _, backtest = suspects.summary.partition(" Back-test: ")
-        method += [
-            *([f"Back-test: {backtest}"] if backtest else []),
-            "A high rank is a lead, not proof.",
-            *suspects.notes[:-1],
-        ]
+        summary = suspects.summary
+        method += suspects.notes
         for row in suspects.rows[:1]:
             reasons = [Reason(one.text, graph.ids.get_indexer(one.nodes or []).tolist()) for one in row.reasons or []]
             reasons += [Reason(f"In its favour: {row.in_favour.text}")] if row.in_favour else []
@@ -82,7 +78,7 @@ def _of_node(workspace: Workspace, name: str, graph: Graph, node: int, thorough:
         evidence = findings.evidence(graph, feature, node)
         reasons.append(Reason(findings.sentence(graph, feature, node), list(evidence.nodes[:5]) if evidence else []))
     cited = [other for reason in reasons[:3] for other in reason.nodes]
-    rows = np.union1d(graph.edges_from(node), graph.edges_to(node))
+    rows = graph.edges_at(node)
     return Case(neighbourhood(graph, node, cited), summary, reasons, method, rows, compared)
 
 
@@ -104,13 +100,13 @@ def _of_pair(workspace: Workspace, name: str, graph: Graph, source: int, target:
 
 
 def _of_group(graph: Graph, nodes: list[int], thorough: bool) -> Case:
-    scene, rows = group(graph, nodes), edges_among(graph, np.array(nodes[:MOST_DRAWN]))
-    summary = f"There are {counted(len(rows), 'edge')} among them"
+    scene, rows = group(graph, nodes), edges_among(graph, np.array(nodes))
+    summary = f"They have {counted(len(rows), 'edge')} among them"
     if graph.edges.amounts is not None:
         summary += f", for {number(np.nansum(graph.edges.amounts[rows]))} in all"
     if known := [node for node in nodes if graph.labels.fraud[node]]:
         summary += f". Known fraud: {graph.mentions(np.array(known))}"
-    found = rings.rings(graph, nodes[0], rings.KINDS)[0] if thorough else []
+    found = rings.rings(graph, nodes[0]).found if thorough else []
     inside = [ring for ring in found if np.isin(ring.members, nodes).mean() > 0.5][:3]
     reasons = [Reason(finding(graph, ring, 5), ring.members.tolist()) for ring in inside]
     method = [
