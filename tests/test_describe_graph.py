@@ -33,8 +33,8 @@ def test_the_schema_counts_what_the_tables_hold(describe):
         ("account-uses-device", 2, False),
     ]
     assert reply["labels"] == {"fraud": 1, "not_flagged": 0, "unlabelled": 3, "dated": 0}
-    assert reply["amounts"] == {"total": 7, "min": 3, "median": 3.5, "max": 4, "negative": 0, "missing": 2}
-    assert reply["times"] == {"first": "step 1", "last": "step 2", "missing": 2}
+    assert reply["amounts"] == {"total": 7, "min": 3, "median": 3.5, "max": 4, "negative": 0, "missing": 0}
+    assert reply["times"] == {"first": "step 1", "last": "step 2", "missing": 0}
     assert [(column["values"], column["missing"]) for column in reply["attributes"]] == [
         ("30 to 41", 2),
         ('"Rome" and "Oslo"', 1),
@@ -194,3 +194,15 @@ def test_every_extra_at_once_fits_in_a_reply(describe):
 def test_an_unknown_extra_is_corrected(assistant):
     graph = assistant.hold(make_graph(["ab"]))
     assert 'Did you mean "diameter"' in assistant.error("describe_graph", graph=graph, features=["diametre"])
+
+
+def test_a_transfer_without_an_amount_or_a_time_is_counted_as_missing(describe):
+    reply = describe(make_graph([("a", "b", 1, np.nan), ("b", "c", np.nan, np.nan), ("c", "a", 2, 3)]))
+    assert (reply["amounts"]["missing"], reply["times"]["missing"]) == (1, 2)
+
+
+def test_lone_nodes_make_no_hubs_and_equal_degrees_no_assortativity(describe):
+    reply = describe(make_graph(["ab", "cd"], nodes=range(50)))
+    assert "hubs do not dominate" in reply["findings"][1]
+    assert "degree_assortativity" not in reply["features"]
+    assert "a few hubs" in describe(from_networkx(nx.star_graph(50)))["findings"][1]

@@ -73,7 +73,7 @@ def find_similar(
 
     summary = f"{counted(len(others), 'other ' + node_type)}, most like {network.mention(anchor)} first, by {by} "
     summary += f"({counted(len(chosen), 'feature')}). Similarity is 1 for equal values, and 0.5 for values a standard "
-    summary += "deviation apart, on a log scale. Each value is set against the node's own."
+    summary += f"deviation apart, on a log scale. Each reason gives a value against that of {network.mention(anchor)}."
     if (twins := np.count_nonzero(scores[order] == 1)) > 1:
         summary += f" {twins:,} have exactly its values, and are in order of id."
     summary += _fraud_nearby(network, others, node_type)

@@ -5,6 +5,8 @@ import numpy as np
 from graphclue.explain.whole import Topic, Value
 from graphclue.features import triangles
 from graphclue.features.connectivity import components, sides, strong_components
+from graphclue.features.degrees import labelled_degree
+from graphclue.features.whole.assortativity import degree_assortativity
 from graphclue.graph import Graph
 from graphclue.words import counted, number, percent
 
@@ -13,7 +15,8 @@ def density(graph: Graph) -> Topic:
     nodes, links, arcs = graph.node_count, graph.adjacency().nnz // 2, graph.adjacency("out").nnz
     pairs = nodes * (nodes - 1) // 2
     values: dict[str, Value] = {"linked_pairs": links, "density": links / pairs}
-    text = f"A link joins {counted(links, 'pair')} of nodes: one pair in every {pairs / links:,.1f}."
+    text = f"It links {counted(links, 'pair')} of nodes: "
+    text += "all that there are." if links == pairs else f"one pair in every {pairs / links:,.1f}."
     if graph.directed and graph.edge_is_directed.all():
         reciprocity = 2 * (arcs - links) / arcs
         values |= {"directed_density": arcs / pairs / 2, "reciprocity": reciprocity}
@@ -38,21 +41,18 @@ def degrees(graph: Graph) -> Topic:
         return Topic(values, [f"Every node has {counted(mean, 'neighbour')}."])
     standard = (degree - mean) / spread
     squares = standard * standard
-    values["degree_skewness"] = float(squares @ standard) / len(degree)
-    values["degree_excess_kurtosis"] = float(squares @ squares) / len(degree) - 3
+    values["degree_skewness"] = float((squares * standard).mean())
+    values["degree_excess_kurtosis"] = float((squares * squares).mean()) - 3
     busiest = graph.mention(int(degree.argmax()))
     text = f"The typical node has {counted(median, 'neighbour')}, and the busiest ({busiest}) has {number(highest)}: "
-    text += "a few hubs hold many of the links." if spread > mean else "hubs do not dominate."
+    linked = degree[degree > 0]  # Lone nodes widen the spread, but make nobody a hub.
+    text += "a few hubs hold many of the links." if linked.std() > linked.mean() else "hubs do not dominate."
     return Topic(values, [text])
 
 
 def assortativity(graph: Graph) -> Topic:
-    """The correlation of the degrees at the two ends of a link."""
-    degree = graph.degrees().astype(float)
-    centred = degree - degree @ degree / degree.sum()
-    if not (variance := degree @ centred**2):
+    if (value := degree_assortativity(graph)) is None:
         return Topic()
-    value = float(centred @ (graph.adjacency() @ centred) / variance)
     text = "Busy nodes tend to link to " + ("each other" if value > 0 else "quiet ones")
     text = text if abs(value) > 0.1 else "A node's degree says little about its neighbours' degrees"
     return Topic({"degree_assortativity": value}, [f"{text} (assortativity {value:.2f})."])
@@ -92,6 +92,6 @@ def fraud_mixing(graph: Graph) -> Topic:
     fraud = graph.labels.fraud
     if not (ends := int(graph.degrees()[fraud].sum())):
         return Topic()
-    share = float((graph.adjacency() @ fraud)[fraud].sum() / ends)
+    share = float(labelled_degree(graph)[fraud].sum() / ends)
     text = f"Of known fraudsters' neighbours, {percent(share)} are known fraudsters too; linking at random would give "
     return Topic({"fraud_homophily": share}, [f"{text}about {percent(ends / graph.adjacency().nnz)}."])

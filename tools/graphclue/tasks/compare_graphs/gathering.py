@@ -14,7 +14,6 @@ from graphclue.features.degrees import busiest_first
 from graphclue.features.effort import check_effort
 from graphclue.graph import Graph
 from graphclue.io.tu import INDICATOR, read_collection
-from graphclue.labels import FRAUD, LABEL_WORDS
 from graphclue.lookup import resolve_nodes
 from graphclue.tables import Integers
 from graphclue.words import counted, quoted
@@ -101,7 +100,7 @@ def _labels(graph: Graph, nodes: Integers, label_by: str) -> np.ndarray:
     if label_by == "type":
         return np.array([kind.name for kind in graph.types], object)[graph.nodes.types[nodes]]
     if label_by == "fraud":
-        return np.array(["other", LABEL_WORDS[FRAUD]], object)[graph.labels.fraud[nodes].astype(int)]
+        return np.array(["other node", "known fraudster"], object)[graph.labels.fraud[nodes].astype(int)]
     attributes = pd.DataFrame() if graph.nodes.attributes is None else graph.nodes.attributes
     if label_by not in attributes:
         raise unknown("label_by", label_by, ["type", "none", "fraud", *attributes.columns])

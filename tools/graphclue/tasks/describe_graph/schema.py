@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from graphclue.features.flow.ledger import amounts, times
 from graphclue.graph import Graph
 from graphclue.labels import Labels
 from graphclue.lookup import abbreviated
 from graphclue.replies.report import Code, Part, Report
+from graphclue.tables import Floats
 from graphclue.words import clipped, counted, listed, number, quoted
 
 
@@ -161,8 +163,13 @@ def _label_counts(labels: Labels | None) -> LabelCounts | None:
     )
 
 
+def _missing(column: Floats) -> int:
+    """Give the counterparties' edges: a link to a shared device has no amount or date to lack."""
+    return int(np.isnan(column).sum())
+
+
 def _amounts(graph: Graph) -> Amounts | None:
-    if graph.edges.amounts is None or not len(given := graph.edges.amounts[~np.isnan(graph.edges.amounts)]):
+    if not len(given := amounts(graph)[~np.isnan(amounts(graph))]):
         return None
     return Amounts(
         total=given.sum(),
@@ -170,16 +177,16 @@ def _amounts(graph: Graph) -> Amounts | None:
         median=float(np.median(given)),
         max=given.max(),
         negative=int(np.sum(given < 0)),
-        missing=graph.edge_count - len(given),
+        missing=_missing(amounts(graph.without_resources)),
     )
 
 
 def _times(graph: Graph) -> Times | None:
-    if graph.edges.times is None or not len(given := graph.edges.times[~np.isnan(graph.edges.times)]):
+    if not len(given := times(graph)[~np.isnan(times(graph))]):
         return None
     return Times(
         first=graph.when(given.min()),
         last=graph.when(given.max()),
-        missing=graph.edge_count - len(given),
+        missing=_missing(times(graph.without_resources)),
         as_of=None if graph.as_of is None else graph.when(graph.as_of),
     )
