@@ -1,4 +1,5 @@
 import json
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -119,3 +120,33 @@ def test_awkward_graphs(assistant, awkward):
     name = assistant.hold(awkward)
     for node in [None, *awkward.ids]:
         assert assistant.call("find_rings", graph=name, node=node)["summary"]
+
+
+def test_a_sudden_group_is_as_sudden_whichever_way_its_first_transfers_go(assistant):
+    def chance(members):
+        pairs = list(combinations(members, 2))
+        burst = [(one, other, 50, 100 + step / 10) for step, (one, other) in enumerate(pairs)]
+        repaid = [(other, one, 70, 200 + 50 * step) for step, (one, other) in enumerate(pairs)]
+        name = assistant.hold(make_graph(everyday() + burst + repaid, directed=True))
+        return assistant.call("find_rings", graph=name, kind="dense")["rows"][0]["chance"]
+
+    assert chance(range(1, 7)) == chance(range(6, 0, -1))
+
+
+def test_near_cliques_are_found_in_a_busy_random_graph(assistant):
+    network = nx.gnm_random_graph(600, 6000, seed=7)
+    assert assistant.call("find_rings", graph=assistant.hold(from_networkx(network)))["rows"] == []
+    planted = [range(first, first + 6) for first in range(0, 30, 6)]
+    network.add_edges_from(pair for members in planted for pair in list(combinations(members, 2))[2:])
+    rows = assistant.call("find_rings", graph=assistant.hold(from_networkx(network)))["rows"]
+    assert all(is_among(set(map(str, members)), [set(row["members"]) for row in rows]) for members in planted)
+
+
+@pytest.mark.parametrize(("count", "bar"), [(2, 0.05), (5, 0.1), (15, 0.25)])
+def test_each_clique_is_listed_once_without_bystanders_and_many_ease_the_bar(assistant, count, bar):
+    cliques = [list(range(8 * first, 8 * first + 8)) for first in range(count)]
+    edges = everyday() + [(*pair, 5, 1) for clique in cliques for pair in combinations(clique, 2)]
+    name = assistant.hold(make_graph(edges, directed=True))
+    reply = assistant.call("find_rings", graph=name, kind="dense", limit=30)
+    assert sorted(list(map(int, row["members"])) for row in reply["rows"]) == cliques
+    assert f"under {bar} are listed" in reply["summary"]

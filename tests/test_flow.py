@@ -1,6 +1,7 @@
 """The flow family against slow and obvious versions."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 import networkx as nx
@@ -12,6 +13,7 @@ from graphclue.explain import findings
 from graphclue.features import catalogue
 from graphclue.features.flow import ledger
 from graphclue.features.flow.cycles import cycles
+from graphclue.features.flow.scales import window
 from graphclue.features.flow.scatter import scatter_gathers
 from graphclue.io.payments import generate
 from tests.graphs import make_graph, random_graph, simple_networkx
@@ -62,7 +64,7 @@ def test_fans_splits_and_repeats(graph, way):
     def most_with_one(length):
         return lambda node: max((max(tally.values()) for tally in windows(node, length)), default=0)
 
-    length = ledger.window(graph)
+    length = window(graph)
     check(graph, f"fan_{way}", lambda node: max(map(len, windows(node, length)), default=0))
     check(graph, f"split_{way}", most_with_one(length / 10))
     check(graph, f"repeats_{way}", most_with_one(np.inf))
@@ -112,7 +114,7 @@ def test_a_mule_passes_on_what_it_has_just_received():
 
 def test_the_window_is_the_usual_wait_whatever_a_stray_date_says():
     weekly = [(payer, "shop", 5, 7 * week + payer) for payer in range(5) for week in range(10)]
-    assert ledger.window(make_graph([*weekly, (0, "shop", 5, 1e9), (1, "shop", 5, np.nan)], directed=True)) == 7
+    assert window(make_graph([*weekly, (0, "shop", 5, 1e9), (1, "shop", 5, np.nan)], directed=True)) == 7
 
 
 @pytest.mark.parametrize(("times", "count"), [((1, 2, 3), 1), ((3, 1, 2), 1), ((2, 2, 2), 1), ((3, 2, 1), 0)])
@@ -184,3 +186,19 @@ def test_values_do_not_depend_on_how_the_work_is_cut(monkeypatch):
     whole = table()
     monkeypatch.setattr(ledger, "_TRANSFERS_PER_CHUNK", 70)
     assert_array_equal(table(), whole)
+
+
+def test_a_length_of_time_and_the_typical_one_are_both_in_days():
+    edges = [("a", "b", 5, 0), ("a", "c", 5, 3 * 86_400), ("c", "b", 5, 4 * 86_400)]
+    graph = replace(make_graph(edges, directed=True), clock="date")
+    said = findings.sentence(graph, catalogue.FEATURES["active_span"], 1)
+    assert said.startswith("Was active for 4 days")
+    assert said.endswith("typical is 3.")
+    assert by_id(graph, "time_since_first") == {"a": 4, "b": 4, "c": 1}
+
+
+def test_a_single_transfer_is_not_told_as_a_burst():
+    graph = make_graph([("a", "b", 5, 1), ("a", "c", 5, 2), ("a", "c", 5, 3)], directed=True)
+    once, twice = (findings.sentence(graph, catalogue.FEATURES["repeats_in"], node) for node in (1, 2))
+    assert once.startswith("Never received two transfers from one counterparty:")
+    assert twice.startswith("Received as many as 2 transfers from one counterparty (5 from a at step 2 and")

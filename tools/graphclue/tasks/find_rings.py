@@ -73,7 +73,7 @@ def find_rings(
     scatter-gather, with members, amounts and dates."""
     network = workspace.graph(graph)
     centre = None if node is None else resolve_node(network, node)
-    found, cut_short = rings.rings(network, centre, [kind] if kind else rings.KINDS)
+    found, threshold, cut_short = rings.rings(network, centre, [kind] if kind else rings.KINDS)
     table = pd.DataFrame([_facts(network, ring) for ring in found], columns=_COLUMNS)
     table["members"] = _joined_ids(network, [ring.members for ring in found])
     table["resources"] = _joined_ids(network, [ring.resources for ring in found])
@@ -88,7 +88,7 @@ def find_rings(
         notes.append("Some member lists are cut short; save_as writes them whole.")
     if cut_short:
         notes.append(f"Only the {rings.MOST_EXAMINED:,} least likely of each kind were examined.")
-    return FoundRings(summary=_summary(network, centre, kind, found), rows=rows, page=page, notes=notes)
+    return FoundRings(summary=_summary(network, centre, kind, found, threshold), rows=rows, page=page, notes=notes)
 
 
 def _facts(whole: Graph, ring: Ring) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def _row(whole: Graph, ring: Ring, most: int, detailed: bool) -> FoundRing:
     return FoundRing(**_facts(whole, ring), members=members, finding=text, transfers=transfers)
 
 
-def _summary(graph: Graph, centre: int | None, kind: Kind | None, found: list[Ring]) -> str:
+def _summary(graph: Graph, centre: int | None, kind: Kind | None, found: list[Ring], threshold: float) -> str:
     where = "" if centre is None else f" around {graph.mention(centre)}"
     if not found:
         advice = "Give a node to search around it with a lower bar." if centre is None else "Try explain_node."
@@ -143,7 +143,7 @@ def _summary(graph: Graph, centre: int | None, kind: Kind | None, found: list[Ri
         summary += " The least likely come first."
     return (
         f"{summary} Chance estimates how many groups this striking the whole graph would hold by accident; those "
-        f"under {number(rings.threshold(graph, centre))} are listed. A ring is a lead, not proof: honest groups make "
+        f"under {number(threshold)} are listed. A ring is a lead, not proof: honest groups make "
         "such shapes too. Check one with list_edges."
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import Way
-from graphclue.features.flow.ledger import VERBS, WAYS, Ledger, amounts, cite, ledger
+from graphclue.features.flow.citing import VERBS, cite
+from graphclue.features.flow.ledger import WAYS, Ledger, amounts, ledger
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Mask
 from graphclue.words import number, percent

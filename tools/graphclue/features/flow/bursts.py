@@ -8,10 +8,12 @@ import numpy as np
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import Way
-from graphclue.features.flow.ledger import VERBS, WAYS, Ledger, cite, duration, ledger, times, window
+from graphclue.features.flow.citing import VERBS, cite
+from graphclue.features.flow.ledger import WAYS, Ledger, ledger, times
+from graphclue.features.flow.scales import duration, window
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
-from graphclue.words import counted
+from graphclue.words import number
 from graphclue.work import map_chunks
 
 Burst = Literal["fan", "split", "repeats"]
@@ -67,7 +69,7 @@ def _heights(graph: Graph, way: Way, burst: Burst) -> Integers:
 def _peak_transfers(graph: Graph, node: int, way: Way, burst: Burst) -> Evidence | None:
     book = ledger(graph, way).part(slice(node, node + 1))
     height, first, last = _peaks(graph, book, burst)[0]
-    if not height:
+    if height <= 1:
         return None
     rows, others = book.rows[first : last + 1], book.others[first : last + 1]
     return cite(graph, node, rows if burst == "fan" else rows[others == others[-1]])
@@ -76,9 +78,12 @@ def _peak_transfers(graph: Graph, node: int, way: Way, burst: Burst) -> Evidence
 def _wording(way: Way, burst: Burst, graph: Graph, node: int, value: float) -> str:
     word = "from" if way == "in" else "to"
     within = "" if burst == "repeats" else f" within {duration(graph, _length(graph, burst))}"
+    if value <= 1:
+        what = f"transfers {word} two counterparties" if burst == "fan" else f"two transfers {word} one counterparty"
+        return f"never {VERBS[way]} {what}{within}"
     if burst == "fan":
-        return f"{VERBS[way]} transfers {word} up to {counted(value, 'counterparty')}{within}"
-    return f"{VERBS[way]} up to {counted(value, 'transfer')} {word} a single counterparty{within}"
+        return f"{VERBS[way]} transfers {word} as many as {number(value)} counterparties{within}"
+    return f"{VERBS[way]} as many as {number(value)} transfers {word} one counterparty{within}"
 
 
 def _feature(way: Way, burst: Burst, meaning: str, formula: str) -> Feature:

@@ -9,8 +9,11 @@ from scipy.special import gammaln
 from graphclue.compiled import compiled
 from graphclue.features.connectivity import strong_components
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import amount_scale, amounts, ledger, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, time_share, trail
+from graphclue.features.flow.chance import both, bunching, cliquishness, time_share
+from graphclue.features.flow.citing import transfer
+from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.patterns import Patterns, Trail, trail
+from graphclue.features.flow.scales import amount_scale
 from graphclue.features.flow.timing import LEAST_PASSED, MOST_PASSED
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
@@ -135,14 +138,15 @@ def _follow(
     return count
 
 
-def route(graph: Graph, rows: Integers) -> str:
-    return " > ".join(map(graph.mention, [*graph.edges.sources[rows], graph.edges.sources[rows[0]]]))
+def cycle_members(graph: Graph, rows: Integers) -> Integers:
+    return graph.edges.sources[rows]
 
 
 def _tightest(graph: Graph, node: int) -> Evidence | None:
     for rows in cycles(graph).through(graph, node).take(slice(1)).split():
-        ends = listed(transfer(graph, row) for row in rows[[0, -1]])
-        return Evidence(f"{route(graph, rows)}; first and last: {ends}", graph.edges.sources[rows], rows)
+        members, ends = cycle_members(graph, rows), listed(transfer(graph, row) for row in rows[[0, -1]])
+        route = " > ".join(map(graph.mention, [*members, members[0]]))
+        return Evidence(f"{route}; first and last: {ends}", members, rows)
     return None
 
 

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclue.features.flow.ledger import amounts, ledger, time_scale, times
-from graphclue.features.triangles import triangle_counts
+from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.scales import time_scale
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
 _PATHS_FOLLOWED = 1e7
-_FEWEST_LIVES, _MOST_LIVES = 100, 10_000
-_ORDINARY = 0.8  # The share of nodes that set the norm, so that rings do not.
 
 
 class Patterns(NamedTuple):
@@ -75,41 +73,3 @@ def trail(graph: Graph) -> Trail:
     moments = times(graph)[book.rows] if extent else np.zeros(len(book.rows))
     reach = math.log(np.clip(_PATHS_FOLLOWED / max(len(book.rows), 1), 4, 200))
     return Trail(book.starts, book.others, moments, amounts(graph)[book.rows], extent, reach)
-
-
-def cliquishness(graph: Graph) -> float:
-    """How many times more triangles an ordinary node is in than chance would give it. Short loops follow suit."""
-    degrees = graph.degrees()
-    wedged = degrees >= 2
-    onward = (graph.adjacency() @ (degrees - 1))[wedged]
-    expected = onward**2 * (1 - 1 / degrees[wedged]) / (2 * graph.adjacency().nnz)
-    ratios = np.sort(triangle_counts(graph)[wedged] / np.maximum(expected, 1e-12))
-    ordinary = ratios[: int(_ORDINARY * len(ratios))]
-    return max(float(ordinary.mean()), 1) if len(ordinary) else 1
-
-
-def time_share(graph: Graph, first: Floats, last: Floats) -> Floats:
-    """How much of an ordinary node's active life a period covers. Where lives are short, closeness means less."""
-
-    def usual_life() -> float:
-        book = ledger(graph, "out")
-        busy = np.flatnonzero(book.counts >= 4)
-        if len(busy) < _FEWEST_LIVES:
-            return 1
-        busy = busy[:: len(busy) // _MOST_LIVES + 1]
-        born, gone = (times(graph)[book.rows[entries]] for entries in (book.starts[busy], book.starts[busy + 1] - 1))
-        steady = (book.counts[busy] - 1) / (book.counts[busy] + 1)  # What so many random moments span.
-        return min(float(np.median(time_scale(graph).share(born, gone) / steady)), 1)
-
-    return np.minimum(time_scale(graph).share(first, last) / graph.cached("usual life", usual_life), 1)
-
-
-def bunching(count: Integers, share: Floats) -> Floats:
-    """The log of the chance that so many values fall in some range that holds only this share of all values."""
-    return np.log(count - (count - 1) * share) + (count - 1) * np.log(share)
-
-
-def both(one: Floats | float, other: Floats | float) -> Floats:
-    """Fisher's combination of two independent chances, as logarithms. A chance of 1 stands for a test not made."""
-    total = np.add(one, other)
-    return np.where(np.multiply(one, other) == 0, total, total + np.log1p(np.abs(total)))

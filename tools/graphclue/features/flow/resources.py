@@ -95,7 +95,7 @@ FEATURES = [
         "Others on the node's most shared resource",
         "the largest number of other users of one of its resources",
         partial(_sharers, fraud=False),
-        "shares a single resource with up to {value} {other}",
+        "shares its busiest resource with {value} {other}",
         partial(_with_whom, fraud=False),
     ),
     _labelled(
@@ -111,7 +111,7 @@ FEATURES = [
         "The most known fraudsters on one of the node's resources",
         "the largest number of other known fraudsters that use one of its resources",
         partial(_sharers, fraud=True),
-        "shares a single resource with up to {value} known {fraudster}",
+        "shares one and the same resource with {value} known {fraudster}",
         partial(_with_whom, fraud=True),
     ),
     _labelled(
@@ -119,7 +119,7 @@ FEATURES = [
         "How far one of the node's resources belongs to known fraudsters",
         "the largest share of known fraudsters among the other users of one of its resources",
         _fraud_share,
-        "has known fraudsters as up to {percent} of the other users of one of its resources",
+        "uses a resource whose other users are {percent} known fraudsters",
         partial(_with_whom, fraud=True, by_share=True),
     ),
 ]

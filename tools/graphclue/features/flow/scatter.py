@@ -7,8 +7,11 @@ from scipy.special import gammainc, gammaln
 
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import amount_scale, amounts, ledger, times, transfer
-from graphclue.features.flow.patterns import Patterns, Trail, both, bunching, cliquishness, time_share, trail
+from graphclue.features.flow.chance import both, bunching, cliquishness, time_share
+from graphclue.features.flow.citing import transfer
+from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.patterns import Patterns, Trail, trail
+from graphclue.features.flow.scales import amount_scale
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import counted
@@ -118,18 +121,20 @@ def _gather(
     return count
 
 
+def scatter_members(graph: Graph, rows: Integers) -> Integers:
+    """The source, the sink, then the go-betweens."""
+    return np.r_[graph.edges.sources[rows[0]], graph.edges.targets[rows[1]], graph.edges.targets[rows[::2]]]
+
+
 def _widest(graph: Graph, node: int) -> Evidence | None:
     found = scatter_gathers(graph).through(graph, node)
     for rows in found.take(np.argsort(-found.sizes, kind="stable")[:1]).split():
-        source, middles, sink = (
-            graph.edges.sources[rows[0]],
-            graph.edges.targets[rows[::2]],
-            graph.edges.targets[rows[1]],
-        )
+        members = scatter_members(graph, rows)
+        (source, sink), middles = members[:2], members[2:]
         own = rows.reshape(-1, 2)[np.argmax(middles == node)]
         text = f"{graph.mention(source)} to {graph.mention(sink)} through {graph.mentions(middles, 3)}; "
         text += f"such as {transfer(graph, own[0])}, then {transfer(graph, own[1], graph.edges.sources[own[1]])}"
-        return Evidence(text, [source, sink, *middles], rows)
+        return Evidence(text, members, rows)
     return None
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import WAYS, amounts, cite, duration, ledger, time_scale, times, window
+from graphclue.features.flow.citing import cite
+from graphclue.features.flow.ledger import WAYS, amounts, ledger, times
+from graphclue.features.flow.scales import DAY, duration, time_scale, window
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import counted
@@ -95,8 +97,17 @@ def _column(graph: Graph, column: int) -> Floats:
     return graph.cached("rhythm", build)[:, column]
 
 
+def _unit(graph: Graph) -> int:
+    """Lengths of time are given in days, or in steps, so that a bare value can be read."""
+    return DAY if graph.clock == "date" else 1
+
+
 def _before_the_end(graph: Graph, column: int) -> Floats:
-    return time_scale(graph).ordered.max(initial=-np.inf) - _column(graph, column)
+    return (time_scale(graph).ordered.max(initial=-np.inf) - _column(graph, column)) / _unit(graph)
+
+
+def _lasting(template: str, graph: Graph, node: int, value: float) -> str:
+    return template.format(counted(value, "day" if graph.clock == "date" else "step"))
 
 
 def _dated(graph: Graph, node: int) -> Integers:
@@ -134,25 +145,25 @@ FEATURES = [
     _timed(
         "active_span",
         "Time from the node's first edge to its last",
-        "in seconds, or in steps",
-        lambda graph: _column(graph, _LAST) - _column(graph, _FIRST),
-        lambda graph, node, value: f"was active for {duration(graph, value)}",
+        "in days, or in steps",
+        lambda graph: (_column(graph, _LAST) - _column(graph, _FIRST)) / _unit(graph),
+        partial(_lasting, "was active for {}"),
         partial(_ends, positions=[0, -1]),
     ),
     _timed(
         "time_since_first",
         "How long ago the node was first seen",
-        "from its first edge to the graph's last, in seconds or steps",
+        "from its first edge to the graph's last, in days or steps",
         partial(_before_the_end, column=_FIRST),
-        lambda graph, node, value: f"was first seen {duration(graph, value)} before the data ends",
+        partial(_lasting, "was first seen {} before the data ends"),
         partial(_ends, positions=[0]),
     ),
     _timed(
         "time_since_last",
         "How long the node has been quiet",
-        "from its last edge to the graph's last, in seconds or steps",
+        "from its last edge to the graph's last, in days or steps",
         partial(_before_the_end, column=_LAST),
-        lambda graph, node, value: f"was last seen {duration(graph, value)} before the data ends",
+        partial(_lasting, "was last seen {} before the data ends"),
         partial(_ends, positions=[-1]),
     ),
     _timed(

@@ -10,10 +10,10 @@ from typing import NamedTuple, get_args
 import numpy as np
 from scipy.special import bdtrc
 
-from graphclue.features.flow.cycles import cycles
+from graphclue.features.flow.cycles import cycle_members, cycles
 from graphclue.features.flow.ledger import WAYS
 from graphclue.features.flow.patterns import Patterns
-from graphclue.features.flow.scatter import scatter_gathers
+from graphclue.features.flow.scatter import scatter_gathers, scatter_members
 from graphclue.graph import Graph
 from graphclue.models.rings.dense import dense_groups
 from graphclue.models.rings.fans import fans
@@ -24,6 +24,8 @@ from graphclue.work import checkpoint
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MOST_EXAMINED = 30_000  # Of each kind.
+# The chance below which a ring is listed: at first, per ring that is that unlikely, and at most.
+_STRICT, _PER_RING, _LOOSEST = 0.05, 0.02, 0.25
 _BENEFIT_OF_DOUBT = 15  # Labels and timing may yet lower a candidate's log chance by about this much.
 _SAME_GROUP = 0.7
 _ENRICHED = -1.5  # What a share of fraudsters adds to the log chance if one group in twenty has it.
@@ -31,30 +33,41 @@ _ENRICHED = -1.5  # What a share of fraudsters adds to the log chance if one gro
 
 class Rings(NamedTuple):
     found: list[Ring]  # Those rich in known fraud first, and the least likely first among equals.
+    threshold: float  # The chance below which a ring is listed.
     cut_short: bool
-
-
-def threshold(graph: Graph, node: int | None) -> float:
-    """The chance below which a ring is reported. Nothing is rare in a tiny graph; one node is one test, not many."""
-    whole = float(np.clip(100 / max(graph.edge_count, 1), 0.05, 10))
-    return whole if node is None else max(whole, 0.01 * graph.without_resources.node_count)
 
 
 def rings(graph: Graph, node: int | None = None, kinds: Collection[Kind] = KINDS) -> Rings:
     """In the whole graph, or those that `node` is part of."""
-    limit, found, cut_short = math.log(threshold(graph, node)), [], False
-    enrichment = partial(_enrichment, graph, _fraud_rates(graph))
+    return graph.cached(("rings", node, *kinds), partial(_search, graph, node, kinds), labels=True)
+
+
+def _search(graph: Graph, node: int | None, kinds: Collection[Kind]) -> Rings:
+    strict, weighed, cut_short = _strict_threshold(graph, node), [], False
+    loosest, enrichment = max(strict, _LOOSEST), partial(_enrichment, graph, _fraud_rates(graph))
     for batch in _candidates(graph, node, kinds):
-        promising = np.flatnonzero(batch.log_chance < limit + _BENEFIT_OF_DOUBT)
-        cut_short |= int(np.count_nonzero(batch.log_chance < limit)) > MOST_EXAMINED
+        promising = np.flatnonzero(batch.log_chance < math.log(strict) + _BENEFIT_OF_DOUBT)
+        cut_short |= int(np.count_nonzero(batch.log_chance < math.log(strict))) > MOST_EXAMINED
         for index in promising[np.argsort(batch.log_chance[promising], kind="stable")[:MOST_EXAMINED]].tolist():
             checkpoint("weighing candidate rings")
             ring = batch.ring(index)
             log_chance = ring.log_chance + enrichment(ring.members)
-            if log_chance < limit and (node is None or node in ring.members or node in ring.resources):
-                found.append(replace(ring, log_chance=log_chance))
-    found = sorted(_distinct(found), key=lambda ring: (enrichment(ring.members) > _ENRICHED, ring.log_chance))
-    return Rings(found, cut_short)
+            if log_chance < math.log(loosest) and (node is None or node in ring.members or node in ring.resources):
+                weighed.append(replace(ring, log_chance=log_chance))
+
+    def under(threshold: float) -> list[Ring]:
+        return _distinct([ring for ring in weighed if ring.log_chance < math.log(threshold)])
+
+    # A longer list can bear more accidents for the same share of them (Benjamini and Hochberg, 1995).
+    threshold = float(np.clip(_PER_RING * len(under(strict)), strict, loosest))
+    found = sorted(under(threshold), key=lambda ring: (enrichment(ring.members) > _ENRICHED, ring.log_chance))
+    return Rings(found, threshold, cut_short)
+
+
+def _strict_threshold(graph: Graph, node: int | None) -> float:
+    """Nothing is rare in a tiny graph; and one node is one test, not many."""
+    whole = float(np.clip(100 / max(graph.edge_count, 1), _STRICT, 10))
+    return whole if node is None else max(whole, 0.01 * graph.without_resources.node_count)
 
 
 def _candidates(whole: Graph, node: int | None, kinds: Collection[Kind]) -> Iterator[Candidates]:
@@ -67,31 +80,23 @@ def _candidates(whole: Graph, node: int | None, kinds: Collection[Kind]) -> Iter
         yield dense_groups(graph, node)
     if not graph.directed:
         return
-    sources, targets = graph.edges.sources, graph.edges.targets
     if "cycle" in kinds:
-        yield _of_patterns(graph, node, "cycle", cycles(graph), lambda rows: sources[rows])
+        yield _of_patterns(graph, node, "cycle", cycles(graph), cycle_members)
     if "scatter_gather" in kinds:
-        found = scatter_gathers(graph)
-        yield _of_patterns(
-            graph,
-            node,
-            "scatter_gather",
-            found,
-            lambda rows: np.r_[sources[rows[0]], targets[rows[1]], sources[rows[1::2]]],
-        )
+        yield _of_patterns(graph, node, "scatter_gather", scatter_gathers(graph), scatter_members)
     if graph.edges.times is not None:
         yield from (fans(graph, node, way) for way in WAYS if f"fan_{way}" in kinds)
 
 
 def _of_patterns(
-    graph: Graph, node: int | None, kind: Kind, found: Patterns, members: Callable[[Integers], Integers]
+    graph: Graph, node: int | None, kind: Kind, found: Patterns, members: Callable[[Graph, Integers], Integers]
 ) -> Candidates:
     found = found if node is None else found.through(graph, node)
     starts = found.starts
 
     def ring(index: int) -> Ring:
         rows = found.rows[starts[index] : starts[index] + found.sizes[index]]
-        return Ring(kind, members(rows), rows, found.log_chance[index])
+        return Ring(kind, members(graph, rows), rows, found.log_chance[index])
 
     return Candidates(found.log_chance, ring)
 
@@ -112,8 +117,14 @@ def _enrichment(graph: Graph, rates: list[float], members: Integers) -> float:
 
 def _distinct(found: list[Ring]) -> list[Ring]:
     """Each group once. A dense group is full of cycles, and a scatter-gather is two fans."""
+    dense = sorted((ring for ring in found if ring.kind == "dense"), key=_tightness)
+    found = _unrepeated(dense) + [ring for ring in found if ring.kind != "dense"]
+    return _unrepeated(sorted(found, key=lambda ring: (_says_little(ring), ring.log_chance)))
+
+
+def _unrepeated(best_first: list[Ring]) -> list[Ring]:
     kept, holders = list[Ring](), defaultdict[tuple[bool, int], list[int]](list)
-    for ring in sorted(found, key=lambda ring: (_says_little(ring), ring.log_chance)):
+    for ring in best_first:
         # Sharing a device and passing money round are separate findings.
         keys = [(ring.kind == "shared_resource", member) for member in ring.members.tolist()]
         overlaps = Counter(holder for key in keys for holder in holders[key][-20:])
@@ -124,12 +135,18 @@ def _distinct(found: list[Ring]) -> list[Ring]:
     return kept
 
 
+def _tightness(ring: Ring) -> float:
+    """By its chance alone, a dense group would lose to its union with the one next door."""
+    return ring.log_chance / math.sqrt(len(ring.members))
+
+
 def _says_little(ring: Ring) -> bool:
     """Whether another kind, if it fits the same nodes, would describe them better."""
     return ring.kind.startswith("fan") or (ring.kind == "dense" and len(ring.members) <= 4)
 
 
 def _repeats(ring: Ring, earlier: Ring, shared: int) -> bool:
-    """A fan also repeats a smaller ring that it takes in, along with that ring's victims."""
-    size = min(len(ring.members), len(earlier.members)) if ring.kind.startswith("fan") else len(ring.members)
+    """A fan also repeats a smaller ring that it takes in along with its victims, and a dense group its own core."""
+    takes_in = ring.kind.startswith("fan") or ring.kind == earlier.kind == "dense"
+    size = min(len(ring.members), len(earlier.members)) if takes_in else len(ring.members)
     return shared > _SAME_GROUP * size

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.features.flow.chance import cliquishness, log_rush, time_share
 from graphclue.features.flow.detours import QUIET, triangle_roles
 from graphclue.features.flow.ledger import times
-from graphclue.features.flow.patterns import time_share
 from graphclue.graph import Graph
-from graphclue.models.rings.ring import Candidates, Ring, edges_among, log_rush
+from graphclue.models.rings.ring import Candidates, Ring, edges_among
 from graphclue.tables import Floats, Integers
 from graphclue.work import map_chunks, spans
 
@@ -21,6 +21,7 @@ _LEAST_DENSITY = 0.3
 _SEEDS_PER_CHUNK = 1000
 _MOST_STEPS, _STEPS_PER_SEED = 1e9, 5000
 _SAMPLE = 1000
+_CLIQUISH = 1.2
 _QUARTILE = 0.674  # Of the standard normal distribution.
 
 
@@ -50,7 +51,9 @@ def dense_groups(graph: Graph, node: int | None) -> Candidates:
 
 def _suddenness(graph: Graph, rows: Integers) -> float:
     """What it adds to the log chance if most of the links appear at once. The rest may be older acquaintance."""
-    _, firsts = np.unique(np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0), True, axis=1)
+    rows = rows[np.argsort(times(graph)[rows], kind="stable")]
+    pairs = np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0)
+    _, firsts = np.unique(pairs, return_index=True, axis=1)
     when, width = np.sort(times(graph)[rows[firsts]]), math.ceil(0.75 * len(firsts))
     log_chance = float(log_rush(len(when), width, time_share(graph, when[: 1 - width], when[width - 1 :]).min()))
     return log_chance + math.log1p(-log_chance)
@@ -71,14 +74,16 @@ def _seeds(graph: Graph, node: int | None) -> Integers:
 def _among_its_kind(graph: Graph, surprise: Floats) -> Floats:
     """The log of the chance that an ordinary node's own group is as dense. Friends and towns are dense too."""
 
-    def build() -> Floats:
+    def fit() -> tuple[float, float]:
+        """A normal tail, fitted low enough that rings cannot shift it unless they hold a quarter of the nodes."""
         ordinary = np.flatnonzero(graph.degrees() <= HUB_DEGREE)
         sample = np.random.default_rng(0).permutation(ordinary)[:_SAMPLE]
-        return np.quantile(np.append(_groups(graph, sample).surprise, -np.inf), [0.5, 0.75], method="lower")
+        median, quartile = np.quantile(np.append(_groups(graph, sample).surprise, -np.inf), [0.5, 0.75], method="lower")
+        # Where triangles are common, the tail is longer than the quartiles show.
+        least_spread = math.log(graph.node_count + 2) / (6.5 if cliquishness(graph) > _CLIQUISH else 10)
+        return quartile, max((quartile - max(median, 0)) / _QUARTILE, least_spread)
 
-    # A normal tail, fitted low enough that rings cannot shift it unless they hold a quarter of the nodes.
-    median, quartile = graph.cached("usual density", build)
-    spread = max((quartile - max(median, 0)) / _QUARTILE, math.log(graph.node_count + 2) / 7)
+    quartile, spread = graph.cached("usual density", fit)
     return log_ndtr(-_QUARTILE - (surprise - quartile) / spread)
 
 
@@ -164,9 +169,12 @@ def _peel(pool: Integers, linked: Integers, degrees: Integers, ends: int, member
     best = (0.0, -np.inf)
     for size in range(len(pool), 2, -1):
         weakest, least, fewest = 0, np.inf, inner[0]
+        # Each link inside uses up one of a node's link ends, which makes its next one less likely.
+        used_up = inner[0] * (inner[0] - 1) / (2 * degrees[pool[0]])
         for slot in range(1, len(pool)):
             if alive[slot]:
                 fewest = min(fewest, inner[slot])
+                used_up += inner[slot] * (inner[slot] - 1) / (2 * degrees[pool[slot]])
                 merit = inner[slot] - degrees[pool[slot]] * volume / ends
                 if merit < least:
                     weakest, least = slot, merit
@@ -174,7 +182,7 @@ def _peel(pool: Integers, linked: Integers, degrees: Integers, ends: int, member
         if fewest >= max(2, links / size) and links >= max(_LEAST_DENSITY * pairs, expected):
             choices = math.lgamma(len(degrees) + 1) - math.lgamma(size + 1) - math.lgamma(len(degrees) - size + 1)
             absent = (pairs - links) * np.log((pairs - links) / (pairs - expected)) if links < pairs else 0.0
-            surprise = (links * np.log(links / expected) + absent - choices) / size
+            surprise = (links * np.log(links / expected) + absent + used_up - choices) / size
             if surprise > best[1]:
                 best = (links, surprise)
                 for slot in range(len(pool)):

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclue.features.degrees import Way
-from graphclue.features.flow.ledger import Ledger, ledger, time_scale, times
-from graphclue.features.flow.patterns import time_share
+from graphclue.features.flow.chance import log_rush, time_share
+from graphclue.features.flow.ledger import Ledger, ledger, times
+from graphclue.features.flow.scales import time_scale
 from graphclue.graph import Graph
-from graphclue.models.rings.ring import Candidates, Ring, log_rush
+from graphclue.models.rings.ring import Candidates, Ring
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks
 

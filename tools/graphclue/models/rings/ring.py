@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
 Kind = Literal["dense", "shared_resource", "cycle", "scatter_gather", "fan_in", "fan_out"]
-_LEAST_SURGE = 8  # Times the average rate. A busy season is not a rush.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +27,6 @@ class Candidates(NamedTuple):
 
     log_chance: Floats
     ring: Callable[[int], Ring]
-
-
-def log_rush(total: Integers | int, width: int, share: Floats) -> Floats:
-    """The log of the chance that `width` of `total` steady arrivals fall within this share of the graph's time."""
-    choices = np.log(width) + gammaln(total + 1) - gammaln(width + 1) - gammaln(total - width + 1)
-    return np.where(width >= _LEAST_SURGE * share * total, np.minimum(choices + (width - 1) * np.log(share), 0), 0)
 
 
 def edges_among(graph: Graph, members: Integers) -> Integers:
