@@ -1,6 +1,7 @@
 """Chunked work, the caches and the reply's two forms."""
 
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,9 @@ from graphclue.disk_cache import DiskCache
 from graphclue.io.saving import write_table
 from graphclue.labels import Labels
 from graphclue.memo import Memo
+from graphclue.ordering import _edge_order
 from graphclue.replies.report import Code, Part, Report
+from graphclue.tables import Edges
 from graphclue.words import counted, listed, number, percent
 from graphclue.work import map_chunks, spans
 from tests.graphs import AWKWARD
@@ -141,3 +144,15 @@ def test_the_graph_of_counterparties_follows_hidden_edge_labels():
     assert flagged.without_resources.edge_labels.fraud_count == 2
     hidden = flagged.with_labels(graph.labels, Labels.none(graph.edge_count))
     assert hidden.without_resources.edge_labels.fraud_count == 0
+
+
+@pytest.mark.parametrize("node_count", [6, 3_000_000], ids=["one pass", "two passes"])
+def test_edges_are_ordered_by_ends_relation_time_and_amount(node_count):
+    rng, count = np.random.default_rng(0), 600_000
+    ends = rng.choice([0, 1, node_count - 1], (2, count)).astype(np.int32)
+    amounts, times = rng.choice([np.nan, *range(40)], (2, count))
+    edges = Edges(*ends, rng.integers(0, 2, count).astype(np.int16), amounts, times)
+    graph = SimpleNamespace(node_count=node_count, edge_count=count, relations="ab", edge_labels=None)
+    found = edges.take(_edge_order(edges, graph))
+    expected = edges.take(np.lexsort([amounts, times, edges.relations, *ends[::-1]]))
+    np.testing.assert_equal(vars(found), vars(expected))

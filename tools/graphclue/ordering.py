@@ -47,10 +47,18 @@ def _node_order(nodes: Nodes) -> Integers:
 
 
 def _edge_order(edges: Edges, graph: Graph) -> Integers:
-    """By source and target. Only repeated pairs need the slower sort on the other columns."""
-    pairs = edges.sources.astype(np.int64) * graph.node_count + edges.targets
-    order = np.argsort(pairs)
-    repeats = np.diff(pairs[order]) == 0
+    """By source, target, relation and time. Only edges that agree on all four need the slower sort on the rest."""
+    onward = edges.targets.astype(np.int64) * len(graph.relations) + edges.relations
+    width = graph.node_count * len(graph.relations)
+    kinds = edges.sources * np.int64(width) + onward
+    order = None if edges.times is None else np.argsort(edges.times)
+    fits_at_once = graph.node_count * width << graph.edge_count.bit_length() < 2**63
+    for keys in [kinds] if fits_at_once else [onward, edges.sources]:
+        order = _stably_by(keys, order)
+    assert order is not None
+    repeats = np.diff(kinds[order]) == 0
+    if edges.times is not None:
+        repeats &= ~(np.diff(edges.times[order]) > 0)
     tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     if len(tied):
         rows = order[tied]
@@ -61,6 +69,17 @@ def _edge_order(edges: Edges, graph: Graph) -> Integers:
             if column is not None and column.size
         ]
         labels = graph.edge_labels.values[rows] if graph.edge_labels else None
-        keys = [labels, *last_resort, rest.amounts, rest.times, rest.relations, pairs[rows]]
+        keys = [labels, *last_resort, rest.amounts, rest.times, kinds[rows]]
         order[tied] = rows[np.lexsort([key for key in keys if key is not None])]
     return order
+
+
+def _stably_by(keys: Integers, order: Integers | None) -> Integers:
+    """Sorting each key with its position packed below it is several times faster than argsort."""
+    bits = len(keys).bit_length()
+    packed = (keys if order is None else keys[order]).astype(np.int64)
+    packed <<= bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed if order is None else order[packed]
