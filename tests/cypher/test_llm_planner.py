@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-QUESTION = "Which accounts paid a3?"
+QUESTION = "Which accounts paid a3? Top 1."
 SILENCE = object()
 
 
@@ -56,7 +56,9 @@ def test_a_valid_plan_is_compiled_and_only_the_schema_and_question_are_sent(assi
     reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
     assert (reply["planner"], reply["metapath"], len(reply["rows"])) == ("LLM", "Account<pays-Account", 1)
     (request,) = endpoint.requests
-    assert request["response_format"]["json_schema"]["schema"]["additionalProperties"] is False
+    step = request["response_format"]["json_schema"]["schema"]["$defs"]["StepPlan"]
+    assert step["additionalProperties"] is False
+    assert "buys_from" in step["properties"]["relation"]["enum"]
     assert '"relation": "buys_from"' in request["messages"][0]["content"]
     assert request["messages"][1] == {"role": "user", "content": QUESTION}
     assert "Alice" not in json.dumps(request)
@@ -70,6 +72,7 @@ def test_a_valid_plan_is_compiled_and_only_the_schema_and_question_are_sent(assi
         (plan(target="a4"), "not in the question"),
         (plan(target=None), 'names "a3"'),
         (plan(damping=0.9), "damping"),
+        (plan(limit=5), "limit"),
         ("MATCH (n) DETACH DELETE n", "Invalid JSON"),
     ],
 )

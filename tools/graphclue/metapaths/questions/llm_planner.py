@@ -20,6 +20,7 @@ from graphclue.words import listed, quoted
 from graphclue.work import checkpoint
 
 REPAIRS = 2
+_MOST_NAMES = 250
 
 
 class PlannerFailed(Exception):
@@ -57,7 +58,7 @@ def understand(graph: Graph, question: str, endpoint: Endpoint) -> Understanding
     ]
     for _ in range(1 + REPAIRS):
         checkpoint("asking the LLM planner")
-        reply = _ask(endpoint, messages)
+        reply = _ask(endpoint, messages, _schema(graph))
         try:
             return _validated(graph, question, QueryPlan.model_validate_json(reply))
         except (ValidationError, GraphclueError) as error:
@@ -68,8 +69,17 @@ def understand(graph: Graph, question: str, endpoint: Endpoint) -> Understanding
     raise PlannerFailed(f"gave no valid plan in {1 + REPAIRS} tries")
 
 
-def _ask(endpoint: Endpoint, messages: list[Any]) -> str:
-    schema = openai.pydantic_function_tool(QueryPlan)["function"]["parameters"]  # In the strict form that OpenAI needs.
+def _schema(graph: Graph) -> Any:
+    """In the strict form that OpenAI needs, and allowing only this graph's names where they are few enough to list."""
+    schema: Any = openai.pydantic_function_tool(QueryPlan)["function"]["parameters"]
+    types, verbs = [kind.name for kind in graph.types], sorted({relation.name for relation in graph.relations})
+    if 2 * len(types) + len(verbs) <= _MOST_NAMES:
+        path, step = (schema["$defs"][model.__name__]["properties"] for model in (MetapathPlan, StepPlan))
+        path["start_type"]["enum"], step["next_type"]["enum"], step["relation"]["enum"] = types, types, verbs
+    return schema
+
+
+def _ask(endpoint: Endpoint, messages: list[Any], schema: Any) -> str:
     try:
         # The built-in planner answers at once, so a busy endpoint is not waited for.
         with endpoint.client(retries=0) as client:
@@ -106,6 +116,11 @@ def _validated(graph: Graph, question: str, plan: QueryPlan) -> Understanding:
         raise PlannerFailed("found no metapath for the question")
     if plan.damping is not None and f"{plan.damping:g}".removeprefix("0.") not in question:
         raise GraphclueError("The question does not state that damping. Use null.")
+    spelled = [
+        word for word, number in graphclue_prompts.vocabulary("grammar")["numbers"].items() if number == plan.limit
+    ]
+    if plan.limit is not None and not any(text in question.lower() for text in (str(plan.limit), *spelled)):
+        raise GraphclueError("The question does not state that limit. Use null.")
     drafts = [_draft(graph, question, each) for each in plan.metapaths]
     anchors = " ".join(text.lower() for draft in drafts for text in (draft.source, draft.target) if text)
     for term in terms_of(graph, question):
