@@ -1,9 +1,10 @@
 """Metapath speed.
 
 DWPC for all 212,624 compound-disease pairs of Hetionet v1.0, beside hetmatpy (Himmelstein et al., GigaScience 2023).
-Both sides start with the relations' matrices in memory and run on one thread, and the answers are compared. hetmatpy's
-time for all 1,206 metapaths is extrapolated from the random 30. Memory is the peak of the whole process, with the
-table in single precision. The rankings use every core; the first one trains the model.
+Both sides start with the relations' matrices in memory and run on one thread, and the answers are compared. The 30
+are drawn from the metapaths for which hetmatpy has an exact matrix method, and its time for all 1,206 is extrapolated
+from them. Memory is the peak of the whole process, with the table in single precision. The rankings use every core;
+the first one trains the model.
 """
 
 import resource
@@ -13,6 +14,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from hetmatpy.degree_weight import categorize, dwpc
+from hetmatpy.hetmat import HetMat
+from hetnetpy.matrix import sparsify_or_densify
+from hetnetpy.readwrite import read_metagraph
 from scipy.sparse import csc_matrix, issparse
 from threadpoolctl import threadpool_limits
 
@@ -33,7 +38,8 @@ def rows() -> Iterator[Row]:
     session = graphclue.load(data_folder() / "hetionet")
     graph = session.graph
     every = metapaths_between(graph, "Compound", "Disease", shortest=2)
-    sample = [every[place] for place in np.random.default_rng(0).choice(len(every), SAMPLE, replace=False)]
+    exact = [metapath for metapath in every if categorize(_theirs(graph, metapath)) not in ("long_repeat", "other")]
+    sample = [exact[place] for place in np.random.default_rng(0).choice(len(exact), SAMPLE, replace=False)]
     pairs = np.indices([Weights(graph).size(kind) for kind in ("Compound", "Disease")]).reshape(2, -1)
 
     def ours(metapaths: list[Metapath], repeats: int) -> tuple[float, Any]:
@@ -74,20 +80,22 @@ def _row(work: str, ours: float, rival: str, theirs: float) -> Row:
     }
 
 
+@cache
+def _schema() -> Any:
+    return read_metagraph(data_folder() / "hetionet/hetionet-v1.0-metagraph.json")
+
+
+def _theirs(graph: Graph, metapath: Metapath) -> Any:
+    return _schema().get_metapath(written(graph, metapath))
+
+
 def _hetmatpy(graph: Graph, metapaths: list[Metapath]) -> tuple[float, Any]:
-    from hetmatpy.degree_weight import dwpc
-    from hetmatpy.hetmat import HetMat
-    from hetnetpy.matrix import sparsify_or_densify
-    from hetnetpy.readwrite import read_metagraph
-
-    schema = read_metagraph(data_folder() / "hetionet/hetionet-v1.0-metagraph.json")
-
     @cache
     def edges(metaedge: Any) -> csc_matrix:
         return csc_matrix(Weights(graph, 0).matrix(parse(graph, metaedge.abbrev).steps[0]))
 
     class InMemory(HetMat):
-        metagraph = schema
+        metagraph = _schema()
 
         def get_node_identifiers(self, metanode: Any) -> range:
             return range(Weights(graph).size(str(metanode)))
@@ -96,8 +104,8 @@ def _hetmatpy(graph: Graph, metapaths: list[Metapath]) -> tuple[float, Any]:
             matrix = sparsify_or_densify(edges(metaedge), dense_threshold).astype(dtype)
             return range(matrix.shape[0]), range(matrix.shape[1]), matrix
 
-    hetmat, theirs = InMemory("."), [schema.get_metapath(written(graph, metapath)) for metapath in metapaths]
-    for metaedge in schema.get_edges(exclude_inverts=False):
+    hetmat, theirs = InMemory("."), [_theirs(graph, metapath) for metapath in metapaths]
+    for metaedge in _schema().get_edges(exclude_inverts=False):
         edges(metaedge)
     seconds, matrices = timed(
         lambda: [dwpc(hetmat, path, DAMPING, dense_threshold=0.7)[2] for path in theirs], repeats=1
