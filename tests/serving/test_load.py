@@ -13,12 +13,11 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
-from graphclue_server.client import call
-from graphclue_server.mcp_server import GraphclueServer
+from graphclue_server.client import call, connect
 
 pytestmark = pytest.mark.slow
 
-CLIENTS, ROUNDS, CALLS_EACH = 20, 4, 25
+CLIENTS, ROUNDS, CALLS_EACH = 20, 5, 20
 PAYMENTS = {"graph": "payments:1500"}
 MIXED = [
     ("describe_graph", PAYMENTS),
@@ -32,8 +31,8 @@ MIXED = [
     *(("list_edges", {**PAYMENTS, "node": f"a{number}"}) for number in range(10, 20)),
     *(("explain_node", {**PAYMENTS, "node": f"a{number}", "features": ["triangles"]}) for number in range(10, 20)),
 ]
-# Far too long to finish: unless cancelling stops it, it is still running at the end.
-ENDLESS = ("rank_nodes", {"graph": "payments:1000000", "by": "betweenness:exact"})
+# Far too long to finish: unless cancelling stops it, the server never goes idle.
+ENDLESS = ("rank_nodes", {"graph": "payments:400000", "by": "betweenness:exact"})
 
 
 async def answer(client, tool, arguments):
@@ -42,7 +41,7 @@ async def answer(client, tool, arguments):
 
 
 async def one_by_one(server):
-    async with Client(server) as client:
+    async with server as client:
         return [await answer(client, *entry) for entry in MIXED]
 
 
@@ -70,16 +69,16 @@ async def crowd(url, seed, serial):
 
 def test_twenty_clients_get_the_serial_answers_and_memory_levels_off(http_process, tmp_path):
     # From another server with a workspace of its own, so that the crowd meets cold caches.
-    serial = asyncio.run(one_by_one(GraphclueServer([tmp_path], tmp_path / "serial")))
+    serial = asyncio.run(one_by_one(connect([tmp_path], tmp_path / "serial")))
     server, outcomes, megabytes = psutil.Process(http_process.pid), Counter(), []
     for seed in range(ROUNDS):
         outcomes += asyncio.run(crowd(http_process.url, seed, serial))
+        assert any(server.cpu_percent(interval=0.5) < 5 for _ in range(40)), "Cancelled work is still running"
         megabytes.append(server.memory_info().rss / 2**20)
     print(dict(outcomes), megabytes)
 
     assert (set(outcomes), outcomes.total()) == ({"equal", "cancelled"}, 2000)
-    assert megabytes[-1] - megabytes[-2] < 0.05 * megabytes[-2]
-    assert any(server.cpu_percent(interval=0.5) < 5 for _ in range(60)), "Cancelled work is still running"
+    assert megabytes[-1] < 1.1 * megabytes[-3]
     # The SDK logs a client that hangs up in mid-request; only our own tracebacks count.
     assert "graphclue_server" not in "".join(http_process.log)
 
