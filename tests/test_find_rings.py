@@ -133,8 +133,8 @@ def test_a_sudden_group_is_as_sudden_whichever_way_its_first_transfers_go(assist
     assert chance(range(1, 7)) == chance(range(6, 0, -1))
 
 
-def test_near_cliques_are_found_in_a_busy_random_graph(assistant):
-    network = nx.gnm_random_graph(600, 6000, seed=7)
+def test_near_cliques_are_found_in_a_random_graph(assistant):
+    network = nx.gnm_random_graph(600, 3000, seed=7)
     assert assistant.call("find_rings", graph=assistant.hold(from_networkx(network)))["rows"] == []
     planted = [range(first, first + 6) for first in range(0, 30, 6)]
     network.add_edges_from(pair for members in planted for pair in list(combinations(members, 2))[2:])

@@ -80,7 +80,7 @@ def _among_its_kind(graph: Graph, surprise: Floats) -> Floats:
         sample = np.random.default_rng(0).permutation(ordinary)[:_SAMPLE]
         median, quartile = np.quantile(np.append(_groups(graph, sample).surprise, -np.inf), [0.5, 0.75], method="lower")
         # Where triangles are common, the tail is longer than the quartiles show.
-        least_spread = math.log(graph.node_count + 2) / (6.5 if cliquishness(graph) > _CLIQUISH else 10)
+        least_spread = math.log(graph.node_count + 2) / (6 if cliquishness(graph) > _CLIQUISH else 7)
         return quartile, max((quartile - max(median, 0)) / _QUARTILE, least_spread)
 
     quartile, spread = graph.cached("usual density", fit)
