@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import shutil
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,8 @@ from graphclue.errors import GraphclueError
 
 if TYPE_CHECKING:
     from mcp import Client
+
+_SHOWN = 3
 
 
 @click.command("demo")
@@ -27,32 +31,53 @@ async def _demonstrate(folder: Path) -> GraphclueError | None:
 
     async with connect([folder], home=folder / "home") as client:
         try:
-            _ask("Here are our transfers and our known fraudsters. Who is next, and why?")
-            payments = await _show(client, "load_graph", whole=False, path="payments")
-            await _show(client, "find_suspects", graph=payments["graph"], limit=3)
-
-            _ask("Which drugs might treat epilepsy, and through what biology?")
-            drugs = await _show(client, "load_graph", whole=False, path="drugs")
-            await _show(client, "predict_links", graph=drugs["graph"], node="epilepsy", relation="treats", limit=3)
+            await _fraud_question(client)
+            await _drug_question(client)
         except GraphclueError as error:  # Raised in here, it would come out wrapped in the client's task group.
             return error
-    click.echo("\nNext: `graphclue install claude-desktop`, or `graphclue load-graph YOUR_FILE.csv`.")
+    click.echo("\nThe payments are synthetic and the drug graph is illustrative. For your own data:")
+    click.echo("  graphclue install claude-desktop\n  graphclue load-graph YOUR_FILE.csv")
     return None
 
 
-def _ask(question: str) -> None:
-    click.secho(f"\n{question}", bold=True, fg="cyan")
+async def _fraud_question(client: "Client") -> None:
+    click.secho("\nHere are our transfers and our known fraudsters. Who is next, and why?", bold=True, fg="cyan")
+    graph = (await _call(client, "load_graph", path="payments"))["graph"]
+    suspects = await _call(client, "find_suspects", graph=graph, limit=_SHOWN)
+    _show_list({row["id"]: [reason["text"] for reason in row["reasons"][:2]] for row in suspects["rows"]})
 
 
-async def _show(client: "Client", tool: str, whole: bool = True, **arguments: Any) -> dict[str, Any]:
+async def _drug_question(client: "Client") -> None:
+    click.secho("\nWhich drugs might treat epilepsy, and through what biology?", bold=True, fg="cyan")
+    graph = (await _call(client, "load_graph", path="drugs"))["graph"]
+    found = await _call(client, "predict_links", graph=graph, node="epilepsy", relation="treats", limit=_SHOWN)
+    _show_list({row["source"]: row["paths"][:2] for row in found["rows"]})
+    _show(found["notes"][0])
+
+
+async def _call(client: "Client", tool: str, **arguments: Any) -> dict[str, Any]:
+    """Shows the call and the reply's summary."""
     from graphclue_server.client import call
-    from graphclue_server.terminal import show_markdown
 
     written = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
-    click.secho(f"\n> {tool}({written})\n", fg="yellow")
+    click.secho(f"\n> {tool}({written})", fg="yellow")
     result = await call(client, tool, arguments)
-    text = "".join(getattr(block, "text", "") for block in result.content)
     if result.is_error:
-        raise GraphclueError(text)
-    show_markdown(text if whole else text.partition("\n")[0])
+        raise GraphclueError("".join(getattr(block, "text", "") for block in result.content))
+    _show(result.structured_content["summary"])
     return result.structured_content
+
+
+def _show_list(points: dict[str, list[str]]) -> None:
+    for rank, (title, lines) in enumerate(points.items(), start=1):
+        click.secho(f"\n  {rank}. {title}", bold=True)
+        for line in lines:
+            _show(line, "     - ")
+    click.echo()
+
+
+def _show(text: str, bullet: str = "") -> None:
+    width = min(shutil.get_terminal_size().columns, 110)
+    click.echo(
+        textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet), break_on_hyphens=False)
+    )

@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
+DAY = 86_400  # On a date clock, times are in seconds.
+
 
 @dataclass(frozen=True)
 class NodeType:

@@ -44,6 +44,8 @@ class Standing:
         if self.below == self.above == 0:
             return f"the same for all {peers}"
         rank = f"{'higher' if self.high else 'lower'} than {percent(min(max(self.below, self.above), 0.999))}"
+        if max(self.below, self.above) < 0.5 < (tied := 1 - self.below - self.above):
+            rank = f"the same as {percent(tied)}"
         typical = number(self.typical)
         if self.typical_fraud is not None and self.typical_rest is not None:
             typical = f"{number(self.typical_fraud)} for known fraud and {number(self.typical_rest)} for the rest"

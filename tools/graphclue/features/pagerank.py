@@ -10,11 +10,10 @@ from graphclue.features.definition import Evidence, Family, Feature, Option, pos
 from graphclue.features.degrees import strength_caveat
 from graphclue.features.random_walk import stationary
 from graphclue.graph import Direction, Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import DAY, Floats, Integers
 from graphclue.words import listed
 
 FRAUD_WEIGHT = 2.0
-_SECONDS_PER_DAY = 86_400
 _AGAINST: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 
 
@@ -58,7 +57,7 @@ def fraud_exposure(graph: Graph, half_life: float | None = None) -> Floats:
         raise GraphclueError(
             "Edges can decay only if they have times. Load with time_column, or ask for fraud_exposure."
         )
-    ages = (np.nanmax(times) - times) / (_SECONDS_PER_DAY if graph.clock == "date" else 1)
+    ages = (np.nanmax(times) - times) / (DAY if graph.clock == "date" else 1)
     # An undated edge keeps its full weight, and the floor keeps an ancient one from vanishing.
     freshness = 0.5 ** np.minimum(np.nan_to_num(ages) / half_life, 500)
     return _weighted_walk(graph.strengths("both", freshness), restart, True)

@@ -9,9 +9,9 @@ import pandas as pd
 from graphclue.graph import Graph
 from graphclue.labels import FRAUD, LEGIT, Labels
 from graphclue.ordering import canonical
-from graphclue.tables import Edges, Floats, Integers, Mask, Nodes, NodeType, Relation
+from graphclue.tables import DAY, Edges, Floats, Integers, Mask, Nodes, NodeType, Relation
 
-HOUR, DAY = 3600, 86_400
+HOUR = DAY // 24
 _START = pd.Timestamp("2026-01-01", tz="UTC").timestamp()
 _DAYS = 180
 _TRANSFERS_PER_ACCOUNT = 8

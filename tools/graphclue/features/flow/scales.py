@@ -6,10 +6,8 @@ import numpy as np
 
 from graphclue.features.flow.ledger import WAYS, amounts, ledger, times
 from graphclue.graph import Graph
-from graphclue.tables import Floats
+from graphclue.tables import DAY, Floats
 from graphclue.words import counted
-
-DAY = 86_400
 
 
 class Scale:

@@ -8,9 +8,9 @@ from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.citing import cite
 from graphclue.features.flow.ledger import WAYS, amounts, ledger, times
-from graphclue.features.flow.scales import DAY, duration, time_scale, window
+from graphclue.features.flow.scales import duration, time_scale, window
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import DAY, Floats, Integers
 from graphclue.words import counted
 from graphclue.work import map_chunks
 
