@@ -73,13 +73,35 @@ def test_an_undirected_relation_in_a_directed_graph_lists_each_pair_once(assista
     assert ends(reply) == [("a", "c"), ("b", "d")]
 
 
-def test_a_name_that_fits_another_type_too_is_pointed_out(assistant):
-    types = {"drug": "Compound", "d1": "Disease", "s1": "Side Effect"}
-    graph = make_graph([("drug", "d1"), ("drug", "s1")], types=types, relations=["treats", "causes"])
-    names = pd.Index(["Aspirin", "epilepsy syndrome", "Epilepsy"], dtype="str")
-    graph = assistant.hold(replace(graph, nodes=replace(graph.nodes, names=names)))
-    notes = assistant.call("explain_link", graph=graph, source="aspirin", target="epilepsy")["notes"]
-    assert '"epilepsy" was read as the Side Effect. For "d1" (epilepsy syndrome, Disease), give that id.' in notes
+def namesakes():
+    """Two diseases that are side effects too, one of them under a shorter name."""
+    names = {"c1": "Aspirin", "d1": "epilepsy syndrome", "d2": "asthma", "s1": "Epilepsy", "s2": "Asthma", "g1": "TNF"}
+    types = {node: {"c": "Compound", "d": "Disease", "s": "Side Effect", "g": "Gene"}[node[0]] for node in names}
+    edges = [("c1", "d1"), ("c1", "s1"), ("c1", "s2"), ("d2", "g1")]
+    graph = make_graph(edges, types=types, relations=["treats", "causes", "causes", "associates"])
+    return replace(graph, nodes=replace(graph.nodes, names=pd.Index(graph.ids.map(names), dtype="str")))
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"), [("epilepsy", ("d1", "s1")), ("Epilepsy", ("d1", "s1")), ("Asthma", ("d2", "s2"))]
+)
+def test_a_name_that_fits_a_more_central_type_too_is_asked_about(assistant, name, choices):
+    graph = assistant.hold(namesakes())
+    for message in (
+        assistant.error("explain_link", graph=graph, source="aspirin", target=name),
+        assistant.error("predict_links", graph=graph, node=name),
+        assistant.error("predict_links", graph=graph, node=name, by="jaccard"),
+        assistant.error("predict_links", graph=graph, node="aspirin", target=name),
+    ):
+        assert all(f'"{choice}"' in message for choice in choices)
+
+
+def test_a_name_that_is_settled_is_answered_with_its_type(assistant):
+    graph = assistant.hold(namesakes())
+    for target, meant in (("asthma", "asthma (Disease)"), ("s2", "Asthma (Side Effect)")):
+        summary = assistant.call("explain_link", graph=graph, source="aspirin", target=target)["summary"]
+        assert summary.startswith(f"Aspirin (Compound) and {meant} are")
+    assert ends(assistant.call("predict_links", graph=graph, node="epilepsy", relation="treats")) == [("c1", "d1")]
 
 
 def test_a_named_score_ranks_as_networkx_does(assistant):

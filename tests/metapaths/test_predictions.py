@@ -92,6 +92,18 @@ def test_links_within_one_type_are_learned_from_a_sample_of_nodes(assistant, mon
     assert reply["page"]["total_rows"] == 199 * (1 + directed)
 
 
+def test_within_one_type_a_target_gets_links_to_it_and_no_node_is_its_own_candidate(assistant, tmp_path):
+    triples = [(f"c{node}", "binds", f"g{node // 5}") for node in range(30)]
+    triples += [(f"c{node}", "helps", f"c{node + 1}") for node in range(29)]
+    asked = {"graph": assistant.hold(typed_graph(triples, directed={"helps"})), "relation": "helps"}
+    rows = assistant.call("predict_links", **asked, target="c7", limit=100)["rows"]
+    assert [row["target"] for row in rows] == ["c7"] * 29
+    (tmp_path / "pairs.csv").write_text("source,target\nc7,c7\nc7,c9\n")
+    itself, other = assistant.call("predict_links", **asked, pairs_path="pairs.csv")["rows"]
+    assert itself["score"] == 0 < other["score"]
+    assert "two different nodes" in assistant.error("predict_links", **asked, node="c7", target="c7")
+
+
 def test_shows_contrary_evidence_and_says_when_there_is_too_little_to_learn_from(assistant):
     triples = [("c1", "binds", "g1"), ("d1", "associates", "g1"), ("c2", "treats", "d2")]
     triples += [("d1", "presents", "Seizures"), ("c1", "causes", "Convulsion"), ("c1", "causes", "D1 syndrome")]

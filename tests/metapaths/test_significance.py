@@ -55,3 +55,15 @@ def test_only_metapaths_that_beat_permuted_graphs_are_kept(assistant):
     assert planted["auroc"] > 0.97
     assert planted["permuted_auroc"] == pytest.approx(0.5, abs=0.05)
     assert not any(row["kept"] for row in rows(pharmacy(biology=False)).values())
+
+
+def test_an_earlier_question_does_not_change_the_p_values(assistant):
+    def p_values(*evaluated):
+        name = assistant.hold(pharmacy())
+        for feature in evaluated:
+            assistant.call("evaluate_features", graph=name, relation="treats", features=[feature])
+        rows = assistant.call("explain_link", graph=name, source="c0", target="d0")["rows"]
+        return {row["metapath"]: row["p_value"] for row in rows}
+
+    # That evaluation permutes the treatments alone.
+    assert p_values("dwpc:Compound-treats-Disease-treats-Compound-treats-Disease") == p_values()

@@ -46,6 +46,8 @@ class _Room:
 
 def case_for(graph: Graph, scorer: Scorer, source: int, target: int, gains: Floats, allowance: int) -> Case:
     """`gains` are the pair's, from the scorer. What matters most is given room first."""
+    if source == target:
+        return Case(["A node is not linked to itself."])
     relation = scorer.relation if isinstance(scorer, RelationModel) else None
     against = contrary_evidence(graph, relation, source, target, most=max(allowance // 100, 3))
     room, roomy = _Room(allowance - _FIELD_NAMES), allowance > _ROOMY

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from graphclue.errors import GraphclueError
-from graphclue.features.pairs.space import linking_relations
 from graphclue.graph import Graph
 from graphclue.lookup import resolve_relations
 from graphclue.metapaths.counting import entries, pair_values
@@ -32,7 +31,7 @@ def usual_metapaths(graph: Graph, source_type: str, target_type: str, most: int 
 
 
 def named_relations(graph: Graph, text: str | None) -> list[Relation]:
-    return resolve_relations(graph, text) if text else linking_relations(graph)
+    return resolve_relations(graph, text) if text else graph.counterparty_relations
 
 
 def only_relation(relations: Sequence[Relation]) -> Relation:

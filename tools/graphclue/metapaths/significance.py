@@ -26,7 +26,7 @@ _SLOW_EDGES = 20_000
 
 
 def permuted(graph: Graph, relations: Iterable[Relation], seed: int) -> Weights:
-    """The graph with these relations rewired at random. Every node keeps its degree in each. Use no others."""
+    """The graph with these relations rewired at random. Every node keeps its degree in each."""
     replaced = {}
     for relation in dict.fromkeys(relations):
         matrix, square = graph.relation_matrix(relation), relation.source_type == relation.target_type

@@ -33,9 +33,10 @@ class Weights:
 
     def cached(self, name: str, steps: Sequence[Step], build: Callable[[], Value]) -> Value:
         """Whatever may be needed again outlives this object, under the graph's memory budget."""
-        key = (name, self.damping, self.permutation, *steps)
+        changed = tuple(step.relation in self.replaced for step in steps)
+        key = (name, self.damping, self.permutation if any(changed) else None, changed, *steps)
         if (value := self._held.get(key)) is None:
-            own = self.permutation is None and any(step.relation in self.replaced for step in steps)
+            own = self.permutation is None and any(changed)
             value = self._held[key] = build() if own else self.graph.cached(key, build)
         return value
 

@@ -52,15 +52,9 @@ class Pairs(NamedTuple):
         return first.astype(np.int64) << 32 | second
 
 
-def linking_relations(graph: Graph) -> list[Relation]:
-    """The relations between counterparties: all but the links to shared resources."""
-    resources = {kind.name for kind in graph.types if kind.resource}
-    return [relation for relation in graph.relations if not resources & {relation.source_type, relation.target_type}]
-
-
 def chosen_relations(graph: Graph, text: str | None) -> list[Relation]:
     """The named ones, or else all that join counterparties."""
-    linking = linking_relations(graph)
+    linking = graph.counterparty_relations
     if text is None:
         return linking
     if not (named := [relation for relation in resolve_relations(graph, text) if relation in linking]):
@@ -130,7 +124,7 @@ class PairSpace:
     def of(cls, graph: Graph, relations: Sequence[Relation] | None = None) -> "PairSpace":
         code = {kind.name: position for position, kind in enumerate(graph.types)}
         joins = np.zeros((len(code), len(code)), bool)
-        for relation in relations or linking_relations(graph):
+        for relation in relations or graph.counterparty_relations:
             joins[code[relation.source_type], code[relation.target_type]] = True
             joins[code[relation.target_type], code[relation.source_type]] |= not relation.directed
         cycles = graph.adjacency().nnz // 2 - graph.node_count + components(graph).max(initial=-1) + 1

@@ -5,7 +5,7 @@ import pandas as pd
 
 from graphclue.errors import GraphclueError
 from graphclue.features.pairs import catalogue
-from graphclue.features.pairs.space import PairSpace, chosen_relations, linking_relations
+from graphclue.features.pairs.space import PairSpace, chosen_relations
 from graphclue.graph import Graph
 from graphclue.models.links.assessment import cross_validated, rows_to_test
 from graphclue.models.links.examples import FEWEST_LINKS, can_learn, held_out
@@ -20,7 +20,7 @@ _MODEL = "the model of predict_links"
 
 def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
     relations, notes = chosen_relations(graph, request.relation), []
-    if relations != linking_relations(graph):
+    if relations != graph.counterparty_relations:
         graph = graph.with_edges(np.isin(graph.edges.relations, [graph.relations.index(kind) for kind in relations]))
         notes.append("Only the edges of that relation were used.")
     space = PairSpace.of(graph.without_resources, relations)

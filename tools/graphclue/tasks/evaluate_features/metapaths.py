@@ -102,10 +102,10 @@ def _narrowing(weights: Weights, relation: Relation, examples: Examples) -> str:
     ends, step = (relation.source_type, relation.target_type), Step(relation)
     linked = np.count_nonzero(weights.degrees(step)) * np.count_nonzero(weights.degrees(step.reversed()))
     prior = pairs.degree_prior(weights, relation, examples.sources, examples.targets)
-    kept = float(np.mean(prior[examples.truth] > 0))
+    lost = float(np.mean(prior[examples.truth] == 0))
     return (
         f"Of {weights.size(ends[0]) * weights.size(ends[1]):,} pairs, {pairs.connected_pair_count(weights, *ends):,} "
         f"have both ends connected, and {linked:,} have a degree prior above 0 (both ends have such links). "
-        f"A missing link is among those only if both its ends have another, as {percent(kept)} "
-        "of the known ones do. export_features with this relation writes the table; min_prior narrows it."
+        f"Narrowing to those would have lost {percent(lost)} of the known links, had each been missing. "
+        "export_features with this relation writes the table; min_prior narrows it."
     )

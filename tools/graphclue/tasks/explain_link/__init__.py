@@ -7,21 +7,21 @@ from pydantic import Field
 from graphclue.errors import GraphclueError
 from graphclue.explain import links
 from graphclue.features.pairs import catalogue
-from graphclue.features.pairs.space import Pairs, are_linked, linking_relations
+from graphclue.features.pairs.space import Pairs, are_linked
 from graphclue.graph import Graph
-from graphclue.lookup import describe_node, matches, resolve_node
+from graphclue.lookup import describe_node
 from graphclue.metapaths import columns as metapath_columns
 from graphclue.replies.report import NodeRef
 from graphclue.tasks._arguments import GraphName, Limit, Node, Offset, SaveAs, Texts
+from graphclue.tasks._ends import resolve_end
 from graphclue.tasks.explain_link import typed, untyped
 from graphclue.tasks.explain_link.report import LinkExplanation, PairScore
-from graphclue.words import listed, quoted
+from graphclue.words import clipped
 from graphclue.workspace import Workspace
 
 _USUAL_FEATURES = [*catalogue.SCORES, *catalogue.OPERATORS, "degree"]
 _PATHS_SHOWN = 3
 _MOST_COLUMNS = 60
-_MATCHES_READ = 200
 
 
 def explain_link(
@@ -37,7 +37,7 @@ def explain_link(
     """How two nodes are connected: link scores, shared neighbours, paths and, on a typed graph, significant
     metapaths."""
     network = workspace.graph(graph)
-    first, second = resolve_node(network, source), resolve_node(network, target)
+    first, second = resolve_end(network, source), resolve_end(network, target)
     if first == second:
         raise GraphclueError(f"source and target are both {describe_node(network, first)}. Use explain_node for it.")
     pair, names = Pairs.of(first, second), features or _USUAL_FEATURES
@@ -49,14 +49,13 @@ def explain_link(
     }
 
     counterparties = max(first, second) < network.without_resources.node_count
-    is_typed = counterparties and len(linking_relations(network)) > 1
+    is_typed = counterparties and len(network.counterparty_relations) > 1
     mode = typed if is_typed else untyped
     found = mode.connections(workspace, network, first, second, limit, offset, save_as)
     scored = untyped.pair_scores(network, scores, first, second, compared=not is_typed)
-    seen = network.without_resources if counterparties else network
-    paths = links.shortest_paths(seen, first, second, 1 if is_typed else _PATHS_SHOWN)
+    paths = links.shortest_paths(network.counting(max(first, second)), first, second, 1 if is_typed else _PATHS_SHOWN)
 
-    notes = [*found.notes, *_other_readings(network, source, first), *_other_readings(network, target, second)]
+    notes = list(found.notes)
     if any(score.percentile_among_links is not None for score in scored):
         notes.append(untyped.COMPARISON)
     if len(operated) > _MOST_COLUMNS:
@@ -77,11 +76,15 @@ def explain_link(
 
 
 def _direct_edges(graph: Graph, source: int, target: int) -> str:
-    if not are_linked(graph, Pairs.of(source, target), "both")[0]:
-        return f"{graph.mention(source)} and {graph.mention(target)} are not directly linked."
-    return (
-        f"They are directly linked ({links.path_text(graph, [source, target])}); that link is hidden from all the rest."
+    """Says each end's type too, since a name may belong to several."""
+    pair = " and ".join(
+        graph.mention(node) + (f" ({clipped(graph.type_of(node))})" if len(graph.types) > 1 else "")
+        for node in (source, target)
     )
+    if not are_linked(graph, Pairs.of(source, target), "both")[0]:
+        return f"{pair} are not directly linked."
+    link = links.path_text(graph, [source, target])
+    return f"{pair} are directly linked ({link}); that link is hidden from all the rest."
 
 
 def _metapath_scores(graph: Graph, names: Sequence[str], pair: Pairs) -> list[PairScore]:
@@ -90,18 +93,3 @@ def _metapath_scores(graph: Graph, names: Sequence[str], pair: Pairs) -> list[Pa
     return [
         PairScore(feature=name, value=columns[name][0], finding="Over the paths of this metapath.") for name in highest
     ]
-
-
-def _other_readings(graph: Graph, text: str, node: int) -> list[str]:
-    """Nothing in the call implies a type, so "epilepsy" may have found the side effect where the disease was meant."""
-    if len(graph.types) == 1 or text == graph.ids[node]:
-        return []
-    fits = dict.fromkeys(other for match in matches(graph, text) if match.settles for other in match.nodes.tolist())
-    others = [
-        describe_node(graph, other)
-        for other in islice(fits, _MATCHES_READ)
-        if graph.type_of(other) != graph.type_of(node)
-        and (graph.name_of(other) or graph.nodes.ids[other]).casefold().startswith(text.casefold())
-    ]
-    advice = f"For {listed(others[:2], last='or')}, give that id."
-    return [f"{quoted(text)} was read as the {graph.type_of(node)}. {advice}"] if others else []

@@ -36,7 +36,7 @@ def connections(
         )
         for row in shown.itertuples()
     ]
-    summary = _summary(graph, source, target, tested)
+    summary = _summary(tested)
     notes = [
         f"P-values compare each DWPC with those of pairs of like degree in {PERMUTATIONS} degree-preserving "
         "permutations, and are adjusted for the number of metapaths (Bonferroni). Edges between the two nodes are "
@@ -56,18 +56,18 @@ def connections(
     return Connections(summary, rows, page, notes)
 
 
-def _summary(graph: Graph, source: int, target: int, tested: pd.DataFrame) -> str:
-    pair = f"{graph.mention(source)} and {graph.mention(target)}"
+def _summary(tested: pd.DataFrame) -> str:
     if tested.empty:
-        return f"No metapath of two to four steps can join {pair}."
+        return "No metapath of two to four steps can join them."
     longest = max(len(metapath.steps) for metapath in tested.metapath)
-    joining, significant = (tested.path_count > 0).sum(), (tested.adjusted_p_value < LEVEL).sum()
-    summary = f"Of {counted(len(tested), 'metapath')} of up to {longest} steps, {joining or 'none'} join {pair}"
-    if not joining:
-        return f"{summary}. query_metapath can try a longer one."
-    best = tested[tested.path_count > 0].iloc[0]
-    summary += f", {significant or 'none'} more than their degrees would predict (adjusted p under {LEVEL}). "
-    summary += (
-        f"The most significant is {clipped(spelled_out(best.metapath), 150)}: {counted(best.path_count, 'path')} "
+    joining, significant = tested[tested.path_count > 0], (tested.adjusted_p_value < LEVEL).sum()
+    opening = f"They are joined by {len(joining) or 'none'} of {counted(len(tested), 'metapath')}"
+    if joining.empty:
+        return f"{opening} of up to {longest} steps. query_metapath can try a longer one."
+    best = joining.iloc[0]
+    return (
+        f"{opening} of up to {longest} steps, and by {significant or 'none'} more than their degrees would predict "
+        f"(adjusted p under {LEVEL}). {'The most significant' if significant else 'The nearest to that'} is "
+        f"{clipped(spelled_out(best.metapath), 150)}: {counted(best.path_count, 'path')} with DWPC "
+        f"{number(best.dwpc)}, where chance gives {number(best.expected_dwpc)}."
     )
-    return summary + f"with DWPC {number(best.dwpc)}, where chance gives {number(best.expected_dwpc)}."

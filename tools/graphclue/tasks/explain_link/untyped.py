@@ -27,8 +27,7 @@ COMPARISON = f"Percentiles compare with up to {_LINKS_COMPARED} of the graph's l
 def connections(
     workspace: Workspace, graph: Graph, source: int, target: int, limit: int, offset: int, save_as: str | None
 ) -> Connections:
-    core = graph.without_resources
-    seen = core if max(source, target) < core.node_count else graph
+    seen = graph.counting(max(source, target))
     between = links.telling_neighbours(seen, source, target)
     table = pd.DataFrame({"id": graph.ids[between], "degree": seen.degrees()[between]}).set_axis(between)
     shown, page = paginate(workspace, table, limit, offset, save_as)

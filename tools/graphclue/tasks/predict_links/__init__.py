@@ -1,10 +1,8 @@
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from graphclue.errors import GraphclueError
-from graphclue.features.pairs.space import linking_relations
 from graphclue.graph import Graph
 from graphclue.lookup import resolve_relations
 from graphclue.metapaths.columns import is_metapath_name
@@ -33,15 +31,14 @@ def predict_links(
     network = workspace.graph(graph)
     by = None if by is None or by.strip().lower() == "model" else by
     request = Request(node, target, relation, pairs_path, by, limit, offset, save_as)
-    if not _wants_metapaths(network, request):
-        return untyped.predict(workspace, network, request)
-    return typed.predict(workspace, network, replace(request, node=target, target=None) if node is None else request)
+    mode = typed if _wants_metapaths(network, request) else untyped
+    return mode.predict(workspace, network, request)
 
 
 def _wants_metapaths(graph: Graph, request: Request) -> bool:
     if request.by is not None:
         return is_metapath_name(request.by)
-    relations = linking_relations(graph)
+    relations = graph.counterparty_relations
     if request.relation is not None:
         return len(relations) > 1 or resolve_relations(graph, request.relation) != relations
     return len({frozenset((relation.source_type, relation.target_type)) for relation in relations}) > 1

@@ -10,14 +10,14 @@ from graphclue.errors import GraphclueError
 from graphclue.explain.candidates import case_for
 from graphclue.explain.routes import HYPOTHESIS
 from graphclue.graph import Graph
-from graphclue.io.pairs import read_pairs
-from graphclue.lookup import describe_node, resolve_node, resolve_pairs
+from graphclue.lookup import describe_node
 from graphclue.metapaths.pairs import named_relations, only_relation
 from graphclue.models.typed_links.examples import FEWEST
 from graphclue.models.typed_links.model import RelationModel, Summed
 from graphclue.replies.paging import paginate
 from graphclue.replies.report import Part
 from graphclue.tables import Integers, Relation
+from graphclue.tasks.predict_links.given import given_node, given_pairs
 from graphclue.tasks.predict_links.report import Accuracy, PredictedLink, Predictions, Request
 from graphclue.tasks.predict_links.typed_methods import Method
 from graphclue.tasks.predict_links.typed_pairs import ends_of, oriented
@@ -32,24 +32,17 @@ _MOST_PER_ROW, _BEYOND_PLAN = 2000, 450
 def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions:
     named = Method.named(graph, request.by) if request.by else None
     relations = named_relations(graph, request.relation)
-    options = {named.ends} if named else set(map(ends_of, relations))
+    joinable = {named.ends} if named else set(map(ends_of, relations))
 
-    if request.pairs_path is None and request.target is None:
-        types = sorted({kind for ends in options for kind in ends})
-        node = None if request.node is None else resolve_node(graph, request.node, types)
+    if (given := given_pairs(workspace, graph, request, joinable)) is None:
+        node = given_node(graph, request, joinable)
         fitting = [kind for kind in relations if node is None or graph.type_of(node) in ends_of(kind)]
         return _ranking(workspace, request, named or Method.learned(graph, only_relation(fitting)), node)
 
-    if request.pairs_path is None:
-        texts = pd.DataFrame({"source": [request.node], "target": [request.target]})
-    else:
-        texts = read_pairs(workspace.files.readable(request.pairs_path))
-    firsts, seconds = resolve_pairs(graph, texts, options.pop() if len(options) == 1 else None)
-    fitting = relations if named or not len(texts) else _joining(graph, relations, firsts[0], seconds[0])
+    firsts, seconds = given
+    fitting = relations if named or not given.size else _joining(graph, relations, firsts[0], seconds[0])
     if request.pairs_path is not None:
         return _listed(workspace, request, named or Method.learned(graph, only_relation(fitting)), firsts, seconds)
-    if firsts[0] == seconds[0]:
-        raise GraphclueError(f"node and target are both {describe_node(graph, firsts[0])}. Give two different nodes.")
     methods = [named] if named else [Method.learned(graph, relation) for relation in fitting]
     return _one_pair(workspace, request, methods, firsts, seconds)
 
@@ -67,6 +60,8 @@ def _joining(graph: Graph, relations: Sequence[Relation], first: int, second: in
 
 def _ranking(workspace: Workspace, request: Request, method: Method, node: int | None) -> Predictions:
     graph, table = method.graph, method.ranking(node)
+    if request.target is not None and (table.target == node).any():  # Where links could run both ways, those to it.
+        table = table[table.target == node]
     new, known = table[~table.settled], table[table.settled]
     whose = "" if node is None else f" for {describe_node(graph, node)}"
     summary = f"{counted(len(new), f'new {_kind(method)}candidate')}{whose}, best first."

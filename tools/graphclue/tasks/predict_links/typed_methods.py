@@ -38,11 +38,12 @@ class Method:
     def table(self, sources: Integers, targets: Integers) -> pd.DataFrame:
         """The pairs come numbered within their types, and stay so in `row` and `column`."""
         known, settled = known_links(self.graph, self.ends, self.relation, sources, targets)
+        possible = (sources != targets) | (self.ends[0] != self.ends[1])
         return pd.DataFrame(
             {
                 "source": sources + self.graph.span(self.ends[0]).start,
                 "target": targets + self.graph.span(self.ends[1]).start,
-                "score": self.scorer.scores(self.graph, sources, targets),
+                "score": self.scorer.scores(self.graph, sources, targets) * possible,
                 "known": known,
                 "settled": settled,
                 "row": sources,

@@ -1,6 +1,5 @@
 """Links predicted from the structure alone: by the link model, or by one named score."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +12,15 @@ from graphclue.features.pairs.catalogue import Score
 from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, chosen_relations
 from graphclue.features.pairs.walks import katz_decay
 from graphclue.graph import Graph
-from graphclue.io.pairs import read_pairs
-from graphclue.lookup import describe_node, resolve_node, resolve_pairs
+from graphclue.lookup import describe_node
 from graphclue.models.links import model
 from graphclue.models.links.assessment import assess
 from graphclue.models.links.examples import FEWEST_LINKS, can_learn
 from graphclue.models.links.relations import likeliest_relations
 from graphclue.replies.paging import paginate
-from graphclue.tables import Floats, Relation
+from graphclue.tables import Floats
 from graphclue.tasks.predict_links import candidates
+from graphclue.tasks.predict_links.given import given_node, given_pairs
 from graphclue.tasks.predict_links.report import Accuracy, PredictedLink, Predictions, Request
 from graphclue.words import counted, number
 from graphclue.workspace import Workspace
@@ -40,10 +39,13 @@ class _Scored(NamedTuple):
 def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions:
     relations = chosen_relations(graph, request.relation)
     space = PairSpace.of(graph.without_resources, relations)
-    given = _given_pairs(workspace, graph, relations, request)
+    joinable = {(relation.source_type, relation.target_type) for relation in relations}
+    directed = any(relation.directed for relation in relations)
+    given = given_pairs(workspace, graph, request, joinable)
     score, notes = _scorer(space, request.by, searching=given is None)
     if given is None:
-        pairs, scores, subject, more = _search(graph, space, relations, request, score)
+        node = given_node(graph, request, joinable)
+        pairs, scores, subject, more = _search(graph, space, score, node, directed, to_node=request.target is not None)
     else:
         pairs, scores, subject, more = _as_given(graph, space, given, score)
 
@@ -59,9 +61,7 @@ def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions
     if pairs.size:
         best = int(np.argmax(scores))
         lead = "The best is" if pairs.size > 1 else "The pair is"
-        ends = (" to " if any(kind.directed for kind in relations) else " with ").join(
-            graph.mention(end[best]) for end in pairs
-        )
+        ends = (" to " if directed else " with ").join(graph.mention(end[best]) for end in pairs)
         summary += f" {lead} {ends}, at {number(scores[best])}. {_meaning(space.graph, score)}"
     accuracy, verdict = _accuracy(graph, space, score)
     return Predictions(
@@ -90,19 +90,6 @@ def _scorer(space: PairSpace, by: str | None, searching: bool) -> tuple[Score | 
     return score, [f"{problem} Use katz_index, or omit by to get a model."]
 
 
-def _given_pairs(workspace: Workspace, graph: Graph, relations: Sequence[Relation], request: Request) -> Pairs | None:
-    if request.pairs_path is not None:
-        table = read_pairs(workspace.files.readable(request.pairs_path))
-    elif request.node is not None and request.target is not None:
-        table = pd.DataFrame({"source": [request.node], "target": [request.target]})
-    else:
-        return None
-    ends = {(relation.source_type, relation.target_type) for relation in relations}
-    pairs = Pairs(*resolve_pairs(graph, table, ends.pop() if len(ends) == 1 else None))
-    _refuse_resource(graph, int(np.max(pairs, initial=-1)))
-    return pairs
-
-
 def _refuse_resource(graph: Graph, node: int) -> None:
     if node >= graph.without_resources.node_count:
         raise GraphclueError(
@@ -116,6 +103,7 @@ def _scores(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None) -
 
 
 def _as_given(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None) -> _Scored:
+    _refuse_resource(graph, int(np.max(pairs, initial=-1)))
     notes, facing = [], space.facing(pairs)
     if known := int(are_linked(graph, facing).sum()):
         notes.append(f"Already linked: {counted(known, 'pair')}, scored as if that link were missing.")
@@ -128,17 +116,15 @@ def _as_given(graph: Graph, space: PairSpace, pairs: Pairs, score: Score | None)
 
 
 def _search(
-    graph: Graph, space: PairSpace, relations: Sequence[Relation], request: Request, score: Score | None
+    graph: Graph, space: PairSpace, score: Score | None, node: int | None, directed: bool, to_node: bool
 ) -> _Scored:
-    directed = any(relation.directed for relation in relations)
-    if (text := request.node if request.target is None else request.target) is None:
+    if node is None:
         (pairs, notes), where = candidates.for_graph(space, score), "in the graph"
         if graph.directed and not directed:  # Only some other relation has a direction, so each pair came twice.
             pairs = pairs.take(pairs.sources < pairs.targets)
     else:
-        types = sorted({name for relation in relations for name in (relation.source_type, relation.target_type)})
-        _refuse_resource(graph, node := resolve_node(graph, text, types if len(graph.types) > 1 else None))
-        incoming = directed and _is_incoming(space, node, asked=request.target is not None)
+        _refuse_resource(graph, node)
+        incoming = directed and _is_incoming(space, node, asked=to_node)
         pairs, notes = candidates.for_node(space, node, incoming, score)
         where = f"{('to' if incoming else 'from') if directed else 'for'} {describe_node(graph, node)}"
         if directed and space.side is None and not incoming:
