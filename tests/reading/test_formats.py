@@ -166,6 +166,7 @@ def test_primekg_lists_each_edge_twice_and_reuses_ids_across_types(desk):
     ],
 )
 def test_files_from_other_programs_give_the_counts_that_they_hold(desk, data, path, node_count, edge_count, directed):
+    """Counted without the loader: XML elements, GML blocks, JSON items and table rows, and Pajek by igraph."""
     graph = desk.load(path=str(data / "formats" / path))
     assert (graph.node_count, graph.edge_count, graph.directed) == (node_count, edge_count, directed)
 

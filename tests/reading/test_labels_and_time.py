@@ -59,7 +59,7 @@ def test_labels_that_match_no_node_are_counted(desk):
     desk.load("from,to\n007,b\n", labels="b\n7\nzz\n")
     assert desk.reply["unmatched_labels"] == 2
     assert all(words in desk.notes for words in ('"7" and "zz"', "leading zeros"))
-    assert "None did" in desk.refusal(CHAIN, labels="x\ny\n")
+    assert "all of them" in desk.refusal(CHAIN, labels="x\ny\n")
 
 
 def test_a_file_of_labels_keeps_the_node_files_own_out_of_the_graph(desk):

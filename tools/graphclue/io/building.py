@@ -13,6 +13,7 @@ from graphclue.graph import Graph
 from graphclue.io import relations, resources
 from graphclue.io.cells import examples, flags, matching
 from graphclue.io.edge_rows import ENDS, EdgeRows, ignored_roles, read_edges
+from graphclue.io.headers import known
 from graphclue.io.joining import Joined, joined
 from graphclue.io.labelling import Claims, labelled, with_labelled_edges
 from graphclue.io.node_rows import NodeRows, described, read_labels, read_nodes
@@ -71,13 +72,14 @@ class Builder:
             edges, claims = read_edges(table, rest, log, bool(source.labels or request.fraud))
             self._edges.append(edges)
             self._claims += claims
+        ends = [end for rows in self._edges for end in rows.ends]
         for table in source.nodes:
-            nodes, claims = read_nodes(table, rest, log, bool(source.labels))
+            nodes, claims = read_nodes(table, rest, ends, log, bool(source.labels))
             self._nodes.append(nodes)
             self._claims += claims
-        self._add_lists([read_labels(table, request, log) for table in source.labels], request)
+        self._add_lists([read_labels(table, request, ends, log) for table in source.labels], request)
         expected = request.fraud_value or (request.label_applies_to and not source.labels and not request.fraud)
-        if expected and not any("label" in reading.roles for reading in log.readings[first:]):
+        if expected and not any(role.endswith("label") for each in log.readings[first:] for role in each.roles):
             argument = "fraud_value" if request.fraud_value else "label_applies_to"
             raise GraphclueError(f"{argument} was given, but no column of labels was found. Give label_column.")
 
@@ -85,11 +87,21 @@ class Builder:
         if request.fraud:
             ids = References.read(Table("fraud", pa.table({"id": request.fraud})), "id", as_written=True)
             lists.append(Claims(replace(ids, where="fraud"), np.full(len(ids.rows), FRAUD, np.int8)))
+        if self._lists_transactions(lists) and request.label_applies_to != "edge":
+            raise GraphclueError(
+                f'The {lists[0].nodes.where} names transactions, not nodes. Give label_applies_to="edge", or id_column.'
+            )
         if request.label_applies_to in ENDS and self._edges:
             noun = self._edges[-1].ends[ENDS.index(request.label_applies_to)].noun
             lists = [replace(each, nodes=replace(each.nodes, noun=noun or each.nodes.noun)) for each in lists]
         flagged = any(rows.labels is not None for rows in self._edges)
         (self._edge_claims if request.label_applies_to == "edge" and not flagged else self._claims).extend(lists)
+
+    def _lists_transactions(self, lists: Sequence[Claims]) -> bool:
+        """Transaction 2 is not account 2, unless the transactions are themselves the nodes."""
+        nouns = {end.noun for rows in self._edges for end in rows.ends} | {rows.nodes.noun for rows in self._nodes}
+        listed = bool(lists) and lists[0].nodes.noun in known("event")
+        return listed and any(rows.ids is not None for rows in self._edges) and not nouns & known("event")
 
     def build(self) -> Loaded:
         log = self._log

@@ -96,6 +96,11 @@ def mostly(column: Column, pattern: str) -> bool:
     return bool(len(some := sample(column, 200)) and matching(some, pattern).mean() >= 0.5)
 
 
+def are_row_numbers(column: Column) -> bool:
+    """Whether a column under a blank header is the index that pandas or R wrote, rather than ids."""
+    return mostly(column, r"^\d+$")
+
+
 def examples(texts: Column, most: int = 3) -> str:
     """A few distinct texts for a message; the same ones whatever their order."""
     unique = pc.unique(as_text(texts).drop_null())

@@ -14,7 +14,16 @@ from graphclue.errors import GraphclueError
 from graphclue.io.grids import padded, tidied
 from graphclue.io.headers import Row, commonest, locate
 from graphclue.io.opening import MEGABYTE
-from graphclue.io.sniffing import SPACE, delimiter_of, direction_in, first_rows, header_in, single_spaced, uncommented
+from graphclue.io.sniffing import (
+    SPACE,
+    delimiter_of,
+    direction_in,
+    first_rows,
+    header_in,
+    says_bipartite,
+    single_spaced,
+    uncommented,
+)
 from graphclue.io.source import Table, check_shape
 from graphclue.settings import settings
 from graphclue.words import counted, listed, quoted
@@ -51,7 +60,8 @@ def read_delimited(
         if lines
     ]
     table = tidied(name, cells, headers, rows[:start]).noting(*notes)
-    return replace(table, delimiter=delimiter, directed=direction_in(comments), skipped=len(long))
+    directed, bipartite = direction_in(comments), says_bipartite(comments)
+    return replace(table, delimiter=delimiter, directed=directed, bipartite=bipartite, skipped=len(long))
 
 
 def _widened(headers: list[str], body: Sequence[Row], usual: int) -> list[str]:

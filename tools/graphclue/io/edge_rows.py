@@ -20,10 +20,11 @@ from graphclue.io.references import References, check_kinds, resource_values
 from graphclue.io.request import Request
 from graphclue.io.roles import edge_roles
 from graphclue.io.source import Clock, Log, Reading, Roles, Table
+from graphclue.io.statements import backward_rows, with_flow, with_one_amount
 from graphclue.io.timeline import window, within
 from graphclue.settings import settings
 from graphclue.tables import Floats, Mask
-from graphclue.words import counted
+from graphclue.words import counted, listed, quoted
 from graphclue.work import checkpoint
 
 DEFAULT_RELATION = "link"
@@ -55,6 +56,7 @@ class EdgeRows:
     # For each link_by column: the position of the end that has the values, and the values.
     links: list[tuple[int, References]] = field(default_factory=list)
     only_links: bool = False  # As in a table of account and device, whose rows are the links themselves.
+    backward: Mask | None = None  # The rows that run from the second end to the first.
 
     def __len__(self) -> int:
         return len(self.ends[0].rows)
@@ -76,29 +78,34 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
         keep = within(times, *window(request.as_of, request.since, clock)) | np.isnan(times)
     ends = typed_ends(table, roles, request, ends, keep, links)
 
-    wanted = request.label_applies_to or request.label_column or not labels_elsewhere
-    unused_label = None if wanted else roles.pop("label", None)
-    labels = _flags(table, roles["label"], request, log) if "label" in roles else None
-    claims = []
-    if labels is not None and request.label_applies_to != "edge":
-        marked = (end for name, end in zip(ENDS, ends, strict=True) if request.label_applies_to in (name, "both"))
-        claims, labels = [Claims(end, labels, times, clock, from_edges=True) for end in marked], None
+    unused_label = None
+    if labels_elsewhere and not (request.label_applies_to or request.label_column):
+        unused_label = roles.get("label")
+        roles = {role: column for role, column in roles.items() if not role.endswith("label")}
+    flags = _flags(table, roles, request, log)
+    labels = flags.pop("edge", None)
+    claims = [Claims(ends[ENDS.index(end)], values, times, clock, from_edges=True) for end, values in flags.items()]
     if not keep.all():
         log.notes.append(f"{table.name}: left out {counted(int((~keep).sum()), 'row')} after as_of or before since.")
         table, ends = table.keeping(keep), [end.take(keep) for end in ends]
         times, labels = None if times is None else times[keep], None if labels is None else labels[keep]
 
     only_links = any(roles[end] in links for end in ENDS)
-    if only_links and "amount" in roles:
-        table = table.without([roles.pop("amount")])
-        log.notes.append(f"{table.name} links nodes to shared resources, so its amounts were not used.")
+    if only_links and (unused := list(filter(None, [*table.free(roles, links), roles.pop("amount", None)]))):
+        table = table.without(unused)
+        log.notes.append(
+            f"{table.name} links nodes to shared resources, so it had no use for {listed(map(quoted, unused))}."
+        )
     amounts = read_amounts(table, roles, request, log)
+    backward = backward_rows(table, roles, amounts, log)
+    if backward is not None and amounts is not None:
+        amounts = np.abs(amounts)
     others = attribute_columns(table, roles, links, unused_label, log)
     log.readings.append(Reading(table.name, "edges", row_count, roles, others, links, skipped))
     edges = EdgeRows(
         ends,
         *_relations(table, roles, request),
-        _ways(table, roles, request, amounts is not None or times is not None),
+        _ways(table, roles, request, any(each is not None for each in (amounts, times, backward))),
         amounts,
         times,
         clock,
@@ -108,6 +115,7 @@ def read_edges(table: Table, request: Request, log: Log, labels_elsewhere: bool)
         {side: as_text(table[roles[f"{end}_name"]]) for side, end in enumerate(ENDS) if f"{end}_name" in roles},
         [_link(table, roles, request, column) for column in links],
         only_links,
+        backward,
     )
     return edges, claims
 
@@ -119,8 +127,8 @@ def ignored_roles(texts: Sequence[str]) -> set[str]:
 
 
 def _with_roles(table: Table, request: Request, links: list[str]) -> tuple[Table, Roles]:
-    table = table.without(table.find_all(request.ignore_columns))
-    roles = edge_roles(table, request, links)
+    table = with_one_amount(table.without(table.find_all(request.ignore_columns)), request)
+    roles = with_flow(table, edge_roles(table, request, links))
     ignored = set() if table.headed else ignored_roles(request.ignore_columns or ()) & roles.keys()
     return table.without([roles.pop(role) for role in ignored]), roles
 
@@ -144,14 +152,19 @@ def _with_both_ends(table: Table, roles: Roles, request: Request, log: Log) -> t
     return table.keeping(complete), [end.take(complete) for end in ends]
 
 
-def _flags(table: Table, column: str, request: Request, log: Log) -> Values:
+def _flags(table: Table, roles: Roles, request: Request, log: Log) -> dict[str, Values]:
+    """The labels on the rows, by what they mark: "source", "target" or "edge"."""
+    if (column := roles.get("label")) is None:
+        columns = {end: roles[f"{end}_label"] for end in ENDS if f"{end}_label" in roles}
+        return {end: label_values(table, each, request.fraud_value, log) for end, each in columns.items()}
     if request.label_applies_to is None:
         raise GraphclueError(
             f"The {table.where(column)} marks rows as fraud, and marking both ends would accuse the victims. Give "
             'label_applies_to: "source", "target", "both", or "edge" to label the transactions themselves. Or leave '
             "the column out with ignore_columns."
         )
-    return label_values(table, column, request.fraud_value, log)
+    marked = ENDS if request.label_applies_to == "both" else [request.label_applies_to]
+    return dict.fromkeys(marked, label_values(table, column, request.fraud_value, log))
 
 
 def _link(table: Table, roles: Roles, request: Request, column: str) -> tuple[int, References]:

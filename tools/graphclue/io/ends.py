@@ -87,12 +87,15 @@ def _id_like(table: Table, columns: Sequence[str], count: int, links: Sequence[s
     entities = [c for c in columns if made_of(c, ("entity", *sides), ["identifier"], ["2"])]  # "2" marks a repeat.
     sure = [c for c in entities if squashed(c) != "source"]  # Without a target, it says where the row came from.
     likely = [c for c in columns if c in entities or made_of(c, _TIERS[-1], sides) or "id" in words_of(c)]
+    likely = [c for c in likely if not links or squashed(c) != "source"]
+    columns = [c for c in columns if not made_of(c, ("amount", "not_amount"), ["event"])]
     unknown = [] if any(made_of(column, sides[:2], _TIERS[-1]) for column in columns) and count > 1 else columns
     for found in (sure, likely, [*likely, *links[:1]], unknown, [*unknown, *links]):
         if len(found) == count:
             return list(found)
         if len(found) > count:
-            raise table.unclear("each end of an edge", found, _ARGUMENTS)
+            as_nodes = ", or give the file as nodes_path if each row is a node" if links else ""
+            raise table.unclear("each end of an edge", found, _ARGUMENTS + as_nodes)
     raise table.unclear("each end of an edge", table.columns, _ARGUMENTS)
 
 
@@ -100,7 +103,8 @@ def typed_ends(
     table: Table, roles: Roles, request: Request, ends: Sequence[References], keep: Mask, links: Collection[str]
 ) -> list[References]:
     """With the types that the caller or the ids state, or else the nouns that the headers suggest."""
-    stated = (request.source_type, request.target_type)
+    sides = ("left", "right") if table.bipartite and not table.headed else (None, None)
+    stated = (request.source_type or sides[0], request.target_type or sides[1])
     ends = [
         replace(end, types=pa.repeat(name, len(end.ids)), noun=name) if name else _by_prefix(end)
         for end, name in zip(ends, stated, strict=True)
@@ -120,7 +124,7 @@ def typed_ends(
         nouns = [one, one] if settled else [noun or squashed(each) for noun, each in zip(nouns, headers, strict=True)]
     if not settled and not any(stated) and len(shared := ends[0].take(keep).overlaps(ends[1].take(keep))):
         raise GraphclueError(
-            f"In {table.name}, {examples(shared)} appear under both {quoted(headers[0])} and {quoted(headers[1])}. "
+            f"In {table.name}, both {quoted(headers[0])} and {quoted(headers[1])} hold {examples(shared)}. "
             "Give source_type and target_type: the same word if such an id is one node, and two words if it is two."
         )
     if all(known(*_SIDES) & set(words_of(header)) for header in headers) and not all(nouns):

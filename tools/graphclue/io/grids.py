@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import flags
-from graphclue.io.headers import MOST_TITLE_ROWS, Row, is_figure, known, locate
+from graphclue.io.cells import are_row_numbers, flags, mostly
+from graphclue.io.headers import MOST_TITLE_ROWS, Row, is_figure, is_numbering, known, locate
 from graphclue.io.source import Table, check_shape, column_names, spelled
 from graphclue.tables import Mask
 from graphclue.words import counted, listed, quoted
@@ -38,6 +38,9 @@ def padded(name: str, rows: Sequence[Sequence[str | None]], width: int) -> pa.Ta
 
 def tidied(name: str, cells: pa.Table, headers: Row | None, titles: Sequence[Row]) -> Table:
     """Name the columns, and drop blank rows, repeated headers and columns with neither a name nor a value."""
+    if headers and is_numbering(headers) and not _is_square_of_figures(cells):
+        cells = cells.remove_column(0) if not headers[0] and are_row_numbers(cells.column(0)) else cells
+        titles, headers = [headers], None
     blank, repeats = _rows_like(cells, [""] * cells.num_columns), _rows_like(cells, headers or ())
     cells = cells.filter(~(blank | repeats)) if blank.any() or repeats.any() else cells
     names = [header.strip() for header in headers] if headers else [""] * cells.num_columns
@@ -49,6 +52,11 @@ def tidied(name: str, cells: pa.Table, headers: Row | None, titles: Sequence[Row
     if lines := [" ".join(filter(None, row)) for row in titles if any(row)]:
         table = table.noting(f"{name}: skipped {counted(len(lines), 'title row')} ({listed(map(quoted, lines), 2)}).")
     return _without_total(table)
+
+
+def _is_square_of_figures(cells: pa.Table) -> bool:
+    """As an adjacency matrix is, whose nodes may well be 0, 1, 2."""
+    return bool(len(cells) == cells.num_columns - 1 > 1) and mostly(cells.column(1), r"^-?[\d.]+$")
 
 
 def _rows_like(cells: pa.Table, row: Row) -> Mask:

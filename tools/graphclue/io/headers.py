@@ -73,6 +73,19 @@ def noun_of(header: str) -> str:
     return "_".join({"acct": "account", "acc": "account", "cust": "customer"}.get(word, word) for word in words)
 
 
+def tells_label(column: str) -> bool:
+    """Whether the header says that the column marks fraud, or describes it, as fraud_type does."""
+    words = set(words_of(column))
+    return bool(words & known("fraud_column")) and not words & known("estimate")
+
+
+def says_innocent(*titles: str) -> bool:
+    """As whitelist.txt, legit_accounts and not_fraud do, but not not_legit."""
+    words = {word for title in titles for word in words_of(title)}
+    fraud, legit = words & known("fraud_column"), words & known("legit_column")
+    return bool(fraud and not legit if words & known("negation") else legit and not fraud)
+
+
 def entity_in(file_name: str) -> str:
     """What the file lists, if its name says: "customer" for customers.csv."""
     found = {word.removesuffix("s") for word in words_of(file_name)} & known("entity")
@@ -86,11 +99,15 @@ def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str]
     """
     rows = [[cell.strip() for cell in row] for row in rows[: 2 * MOST_TITLE_ROWS]]
     top = rows[:MOST_TITLE_ROWS]
+    if header is not False and len(rows) > 1 and is_numbering(rows[0], rows[1]):
+        return 0, True
     wanted = {squashed(name) for name in named if not name.isdigit()} - {""}
     for index, row in enumerate(top if header is not False else ()):
         if (wanted and wanted <= set(map(squashed, row))) or (not (index and row[0]) and _heads_matrix(rows[index:])):
             return index, True
     filled = [sum(map(bool, row)) for row in rows]
+    if rows and rows[0][1:] and all(rows[0][1:]):  # pandas leaves the header of its index blank.
+        filled[0] = len(rows[0])
     usual = commonest(filter(None, filled))
     wide = [index for index, count in enumerate(filled) if count > usual // 2 and not _is_remark(rows[index])]
     first = wide[0] if wide else 0
@@ -104,6 +121,13 @@ def locate(rows: Sequence[Row], header: bool | None = None, named: Sequence[str]
             return first, True
     # With no header, any row that could be an edge is one.
     return min(first, next((index for index, count in enumerate(filled) if count >= 2), first)), False
+
+
+def is_numbering(row: Row, below: Row = ()) -> bool:
+    """Whether the row is pandas' header for nameless columns: ",0,1" with the index, or "0,1" above words."""
+    numbers = list(row[1:] if row and not row[0] else row)
+    counts_up = bool(numbers) and numbers == [str(number) for number in range(len(numbers))]
+    return counts_up and (not row[0] or (len(row) > 1 and not any(map(is_figure, below[:2]))))
 
 
 def commonest(widths: Iterable[int]) -> int:

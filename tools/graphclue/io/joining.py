@@ -53,9 +53,12 @@ def joined(
         return np.concatenate([np.zeros(0, kind), *filled], dtype=kind, casting="unsafe")
 
     ids = stacked([{} if rows.ids is None else {"id": rows.ids} for rows in tables], lengths).get("id")
+    sources, targets = (column([places[r.ends[side]][r.ends[side].rows] for r in tables], np.int32) for side in (0, 1))
+    if (backward := column([rows.backward for rows in tables], bool, False)) is not None:
+        sources[backward], targets[backward] = targets[backward], sources[backward]
     edges = Edges(
-        column([places[rows.ends[0]][rows.ends[0].rows] for rows in tables], np.int32),
-        column([places[rows.ends[1]][rows.ends[1].rows] for rows in tables], np.int32),
+        sources,
+        targets,
         column([np.array([*map(names.index, r.relation_names)], np.int16)[r.relations] for r in tables], np.int16),
         column([rows.amounts for rows in tables], np.float64, np.nan),
         column([rows.times for rows in tables], np.float64, np.nan),

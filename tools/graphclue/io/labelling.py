@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.io.cells import BLANK, Codes, distinct, examples, flags, positions, spread
-from graphclue.io.headers import known, words_of
+from graphclue.io.headers import known, tells_label, words_of
 from graphclue.io.references import Directory, References, is_resource_noun
 from graphclue.io.source import Clock, Log, Table
 from graphclue.labels import FRAUD, LEGIT, UNKNOWN, Labels
@@ -43,7 +43,8 @@ def label_values(table: Table, column: str, fraud_value: str | None, log: Log) -
     meanings = dict.fromkeys(known("values.legit"), LEGIT) | dict.fromkeys(known("values.fraud"), FRAUD)
     blank = known("values.unknown", "values.missing")
     if fraud_value is None:
-        inverted = known("legit_column") & set(words_of(column))
+        doubts = known("legit_column", "negation", *([] if tells_label(column) else ["reassuring"]))
+        inverted = doubts & set(words_of(column))
         if inverted or any(word not in meanings and word not in blank for word in words):
             raise GraphclueError(
                 f"The {table.where(column)} holds {examples(texts, 8)}, which does not settle who is fraud. Give "
@@ -174,7 +175,7 @@ def _report_unmatched(graph: Graph, known_ids: pd.Index, noun: str, column: Refe
         text += " Some differ from an id only by case or leading zeros, and ids are matched exactly."
     if len(missing) == len(found) and graph.as_of is None:
         raise GraphclueError(
-            f"{text} None did: the graph's ids look like {examples(ids)}. Correct them, or give id_column."
+            f"{text} That is all of them: the graph's ids look like {examples(ids)}. Correct them, or give id_column."
         )
     log.unmatched_labels += len(missing)
     log.notes.append(text)

@@ -37,15 +37,11 @@ def _with_roles(table: Table, roles: dict[str, str], directed: bool | None = Non
     return replace(table, cells=table.cells.rename_columns(names), roles=present, directed=directed)
 
 
-def _setting(table: Table, column: str, values: pa.Array) -> Table:
-    return replace(table, cells=table.without([column]).cells.append_column(column, values))
-
-
 def _first_labels(table: Table, column: str) -> Table:
     if column not in table.columns:
         return table
     codes, labels = distinct(table[column])
-    return _setting(table, column, picked(pc.replace_substring_regex(labels, "^:?([^:;]*).*", r"\1"), codes))
+    return table.setting(column, picked(pc.replace_substring_regex(labels, "^:?([^:;]*).*", r"\1"), codes))
 
 
 def _neo4j(table: Table) -> Source | None:
@@ -59,7 +55,7 @@ def _neo4j(table: Table) -> Source | None:
         if field[3] and field[2].endswith("ID"):
             role = {"ID": "type", "START_ID": "source_type", "END_ID": "target_type"}[field[2]]
             roles.setdefault(role, f"{role} space")
-            table = _setting(table, roles[role], pa.repeat(field[3], len(table)))
+            table = table.setting(roles[role], pa.repeat(field[3], len(table)))
     return (
         Source(edges=[_with_roles(table, roles, True)])
         if "source" in roles

@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 
 from graphclue.errors import GraphclueError
 from graphclue.io.cells import examples, sample
+from graphclue.io.headers import known, tells_label, words_of
 from graphclue.io.numbers import numbers, unread
 from graphclue.io.request import Request
-from graphclue.io.roles import tells_label
+from graphclue.io.roles import is_index
 from graphclue.io.source import Clock, Log, Roles, Table
 from graphclue.io.times import times
 from graphclue.tables import Floats
@@ -28,8 +29,9 @@ def read_amounts(table: Table, roles: Roles, request: Request, log: Log) -> Floa
         return None
     column = roles["amount"]
     signs = pc.struct_field(pc.extract_regex(sample(table[column]), r"(?P<sign>\p{Sc})"), "sign").drop_null()
-    if len(pc.unique(signs)) > 1:
-        log.notes.append(f"The {table.where(column)} mixes {examples(signs)}, which are added unconverted.")
+    stated = (sample(table[other]) for other in table.columns if known("currency") & set(words_of(other)))
+    if mixed := [each for each in (signs, *stated) if len(pc.unique(each)) > 1]:
+        log.notes.append(f"The {table.where(column)} mixes {examples(mixed[0])}, which are added unconverted.")
     values = numbers(table, column, request.decimal)
     return values if _is_usable(table, roles, "amount", values, log) else None
 
@@ -51,8 +53,8 @@ def _is_usable(table: Table, roles: Roles, role: str, values: Floats, log: Log) 
 def attribute_columns(
     table: Table, roles: Roles, links: Collection[str], unused_label: str | None, log: Log
 ) -> list[str]:
-    """The remaining columns, less any that would give the label away."""
-    rest = table.free(roles, links)
+    """The remaining columns, less row numbers and any that would give the label away."""
+    rest = [column for column in table.free(roles, links) if not is_index(table, column)]
     if telling := [column for column in rest if column == unused_label or tells_label(column)]:
         log.notes.append(f"{table.name}: left out {listed(map(quoted, telling))}, so that no label becomes a feature.")
     return [column for column in rest if column not in telling]

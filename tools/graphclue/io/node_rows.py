@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphclue.graph import Graph
 from graphclue.io.cells import BLANK, Codes, Column, among, as_text, examples, flags, matching, picked, stacked
-from graphclue.io.headers import entity_in, known, noun_of, words_of
+from graphclue.io.headers import entity_in, known, noun_of, says_innocent, words_of
 from graphclue.io.labelling import Claims, label_values
 from graphclue.io.measures import attribute_columns, read_times
 from graphclue.io.numbers import attribute, attribute_frame
@@ -18,7 +18,7 @@ from graphclue.io.request import Request
 from graphclue.io.roles import node_roles
 from graphclue.io.source import Log, Reading, Roles, Table
 from graphclue.io.times import looks_dated
-from graphclue.labels import FRAUD
+from graphclue.labels import FRAUD, LEGIT
 from graphclue.words import counted
 
 _NAME = "\0name"  # Stands for the names among the attributes, and can be no column's name.
@@ -34,9 +34,11 @@ class NodeRows:
     decimal: str | None
 
 
-def read_nodes(table: Table, request: Request, log: Log, labels_elsewhere: bool) -> tuple[NodeRows, list[Claims]]:
+def read_nodes(
+    table: Table, request: Request, ends: Sequence[References], log: Log, labels_elsewhere: bool
+) -> tuple[NodeRows, list[Claims]]:
     links = [column for column in table.find_all(request.link_by) if column != table.columns[0]]
-    table, roles, nodes, skipped = _identified(table, request, log, links, of_labels=False)
+    table, roles, nodes, skipped = _identified(table, request, ends, log, links, of_labels=False)
     wanted = table.find_all([request.label_column or ""]) or not labels_elsewhere
     unused_label = None if wanted else roles.pop("label", None)
     claims = [_claims(table, roles, nodes, request, log)] if "label" in roles else []
@@ -46,14 +48,17 @@ def read_nodes(table: Table, request: Request, log: Log, labels_elsewhere: bool)
     return NodeRows(table, nodes, roles.get("name"), others, values, request.decimal), claims
 
 
-def read_labels(table: Table, request: Request, log: Log) -> Claims:
+def read_labels(table: Table, request: Request, ends: Sequence[References], log: Log) -> Claims:
     if _is_one_line_of_ids(table):
         table = replace(table, cells=pa.table({"1": [as_text(column)[0] for column in table.cells.columns]}))
-    table, roles, nodes, skipped = _identified(table, request, log, [], of_labels=True)
+    table, roles, nodes, skipped = _identified(table, request, ends, log, [], of_labels=True)
     log.readings.append(Reading(table.name, "labels", len(table) + skipped, roles, skipped=skipped))
+    claims = _claims(table, roles, nodes, request, log)
+    if "label" not in roles and says_innocent(table.name, roles["id"]):
+        log.notes.append(f"Going by its name or header, every node in {table.name} was taken as legit.")
+        return replace(claims, values=np.full(len(table), LEGIT, np.int8))
     if "label" not in roles and len(table.columns) > len(roles):
         log.notes.append(f"{table.name} has no label column, so every node in it was taken as fraud.")
-    claims = _claims(table, roles, nodes, request, log)
     return replace(claims, header=roles["id"]) if table.headed and len(table.columns) == 1 else claims
 
 
@@ -66,7 +71,7 @@ def _is_one_line_of_ids(table: Table) -> bool:
 
 
 def _identified(
-    table: Table, request: Request, log: Log, links: list[str], of_labels: bool
+    table: Table, request: Request, ends: Sequence[References], log: Log, links: list[str], of_labels: bool
 ) -> tuple[Table, Roles, References, int]:
     """The table without its ignored columns and its rows that have no id, and how many of those there were."""
     # A position means a column of the edges, unless there are none in this request.
@@ -74,7 +79,7 @@ def _identified(
         text for text in request.ignore_columns or () if not (text.isdigit() and (request.path or request.edges))
     ]
     table = table.without(table.find_all(ignored))
-    roles = node_roles(table.without(links), request, of_labels)
+    roles = node_roles(table.without(links), request, ends, of_labels)
     nodes = References.read(table, roles["id"], roles.get("type"), request.ids_as_written)
     names_type = "id" not in table.roles and known("entity", "resource", "identifier") & set(words_of(roles["id"]))
     nodes = replace(nodes, noun=(noun_of(roles["id"]) if names_type else "") or entity_in(table.name))

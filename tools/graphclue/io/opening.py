@@ -1,12 +1,11 @@
 """Files into bytes and bytes into UTF-8, within the operator's limits."""
 
 import bz2
-import codecs
 import io
 import lzma
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -25,6 +24,7 @@ MOST_MEMBERS = 1000
 MOST_EXPANSION = 200
 ALWAYS_ALLOWED = 64 * MEGABYTE
 
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _DECOMPRESSORS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     ".gz": (b"\x1f\x8b", igzip.open),
     ".bz2": (b"BZh", bz2.open),
@@ -144,39 +144,18 @@ def _drained(name: str, stream: Any, consumed: Callable[[], int]) -> bytes:
 
 def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:
     """The text as UTF-8 with no byte-order mark, and a note if its encoding was a guess."""
-    notes = []
-    if not _is_utf8(data):
-        guessed = None if encoding else _encoding_of(data)
-        try:
-            data = data.decode(encoding or guessed or "utf-8").encode()
-        except (LookupError, ValueError):
-            tried = quoted(encoding) if encoding else "UTF-8, UTF-16 or Windows-1252"
-            raise GraphclueError(f'{name} is not text in {tried}. Give its encoding, as in "cp1251".') from None
-        if guessed == "cp1252":
-            notes.append(f"{name} was read as Windows-1252. If its names look wrong, give encoding.")
+    if data.isascii() and b"\0" not in data:  # Nothing to convert.
+        return data, []
+    import chardet
+
+    # Offered code pages too, a detector takes Western names in a small file for Cyrillic ones.
+    unicode = chardet.detect(data, max_bytes=len(data), include_encodings=_UNICODE, no_match_encoding=None)["encoding"]
+    try:
+        data = data if unicode == "utf-8" else data.decode(unicode or encoding or "cp1252").encode()
+    except (LookupError, ValueError):
+        tried = quoted(encoding) if encoding else "UTF-8, UTF-16 or Windows-1252"
+        raise GraphclueError(f'{name} is not text in {tried}. Give its encoding, as in "cp1251".') from None
     if b"\0" in data:
         raise GraphclueError(f"{name} holds NUL bytes, so it is not text. Unpack it, or save it as CSV or Parquet.")
-    return data.removeprefix(codecs.BOM_UTF8), notes
-
-
-def _encoding_of(data: bytes) -> str | None:
-    """Offered more code pages, the detector takes Western names in a small file for Cyrillic ones."""
-    from charset_normalizer import from_bytes
-
-    wide = data.startswith((codecs.BOM_LE, codecs.BOM_BE)) or _has_wide_letters(data)
-    candidates = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
-    best = from_bytes(data, cp_isolation=candidates, threshold=1, enable_fallback=False).best()
-    return best.encoding if best else None
-
-
-def _is_utf8(data: bytes) -> bool:
-    """Checked in place, since decoding a large file would multiply its memory."""
-    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
-    with suppress(pa.ArrowInvalid):
-        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
-        return not _has_wide_letters(data)
-    return False
-
-
-def _has_wide_letters(data: bytes) -> bool:
-    return 5 * data.count(0, 0, 1000) > min(len(data), 1000)
+    guess = f"{name} was read as Windows-1252. If its names look wrong, give encoding."
+    return data, [] if unicode or encoding else [guess]

@@ -29,6 +29,6 @@ def read_pairs(path: Path) -> pd.DataFrame:
             raise GraphclueError(
                 f"Pair {blank.argmax() + 1:,} is blank in {column.where}. Complete or remove that row."
             )
-    if skipped := [note for note in table.notes if "too many cells" in note]:
-        raise GraphclueError(f"{skipped[0]} Every pair must be scored, so correct the file.")
+    if table.skipped:
+        raise GraphclueError(f"{' '.join(table.notes)} Every pair must be scored, so correct the file.")
     return pd.DataFrame({end: picked(each.ids, each.rows).to_pandas() for end, each in ends.items()}, dtype="str")

@@ -20,6 +20,7 @@ MOST_KINDS = 1000
 _ROUNDED = r"^\d([.,]\d+[eE]|E)\+\d\d$"
 # Spreadsheets keep a cell as text when it is written ="007", or with an apostrophe before a formula's first sign.
 _PROTECTED = r"""(?s)^(?:="(.*)"|'(\s*[=+\-@].*))$"""
+_SINGLE_QUOTED = r"^'.*'$"  # Weka and some databases quote every cell so.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,8 @@ class References:
         if not as_written and (odd := matching(ids, r"^[=']|[eE]\+|\n")).any():
             _check(ids.filter(odd), where, quoted_cells=table.delimiter is not None)
             if table.delimiter:
-                rows, ids = recoded(rows, pc.replace_substring_regex(ids, _PROTECTED, r"\1\2"))
+                bare = pc.utf8_slice_codeunits(ids, 1, -1) if matching(ids, _SINGLE_QUOTED).all() else ids
+                rows, ids = recoded(rows, pc.replace_substring_regex(bare, _PROTECTED, r"\1\2"))
         if not as_written and table.delimiter and (rows == BLANK).any() and matching(ids, r"^\d+\.0$").all():
             ids = pc.utf8_slice_codeunits(ids, 0, -2)  # A blank makes pandas write the column's whole numbers so.
         if type_column is None:

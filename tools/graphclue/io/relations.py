@@ -82,7 +82,7 @@ def directed(graph: Graph, ways: Sequence[Way], declared: Sequence[Relation], lo
         dropped = counted(int(mirrors.sum()), "mirror row")
         log.notes.append(f"Listed both ways, so undirected and counted once: {listed(sorted(folded))} ({dropped}).")
         graph = graph.with_edges(~mirrors)
-    elif [family[2] for family in proper] == [Way.UNSAID] and not typed:
+    elif _direction_is_open(proper) and not any(relation.directed for relation in relations):
         log.notes.append("Nothing says that the edges have a direction. If they do, give directed=true.")
     return _merged(graph, relations)
 
@@ -101,6 +101,11 @@ def _families(graph: Graph, ways: Sequence[Way], declared: Sequence[Relation]) -
         kind = graph.relations[code]
         families.setdefault((kind.name, frozenset((kind.source_type, kind.target_type)), ways[code]), []).append(code)
     return families
+
+
+def _direction_is_open(families: Sequence[Family]) -> bool:
+    """Between two types an edge reads the same either way, but within one, its direction may matter."""
+    return bool(families) and all(way == Way.UNSAID and len(types) == 1 for _, types, way in families)
 
 
 def _is_one_way(name: str) -> bool:

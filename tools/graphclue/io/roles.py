@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import among, distinct, matching, mostly, sample
+from graphclue.io.cells import among, are_row_numbers, distinct, flags, matching, mostly, sample
 from graphclue.io.ends import end_columns
-from graphclue.io.headers import group_of, known, made_of, words_of
+from graphclue.io.headers import group_of, known, made_of, noun_of, tells_label, words_of
 from graphclue.io.numbers import numbers
+from graphclue.io.references import References
 from graphclue.io.request import Request
 from graphclue.io.source import Roles, Table
 from graphclue.io.times import TIME_OF_DAY, looks_dated
@@ -29,7 +31,12 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
     def free() -> list[str]:
         return table.free(roles, links)
 
-    _guess(roles, "label", _label_columns(table, free(), request.fraud_value))
+    if "label" not in roles and request.label_applies_to != "edge":
+        for side, end in enumerate(("source", "target")):
+            _guess(roles, f"{end}_label", (c for c in _label_columns(table, free(), None) if _labels_end(c, side)))
+    if not roles.keys() & {"source_label", "target_label"}:
+        _guess(roles, "label", _label_columns(table, free(), request.fraud_value))
+    _guess(roles, "time", _time_columns(table, [c for c in free() if not known("node_time") & set(words_of(c))]))
     _guess(roles, "time", _time_columns(table, free()))
     if "time" in roles and not mostly(table[roles["time"]], ":"):
         _guess(
@@ -50,17 +57,25 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
         plain = own & known("plain_sides", "weak_sides") | {end, preposition}
         typed = (c for c in free() if plain & set(words_of(c)) and made_of(c, ["type"], ["identifier"], plain))
         _guess(roles, f"{end}_type", typed)
-        _guess(roles, f"{end}_name", (c for c in free() if set(words_of(c)) - own == {"name"} and words_of(c)[1:]))
+        _guess(
+            roles,
+            f"{end}_name",
+            (
+                c
+                for c in free()
+                if len(rest := set(words_of(c)) - own) == 1 and rest <= known("name") and words_of(c)[1:]
+            ),
+        )
     ids = [column for column in free() if made_of(column, ("identifier", "reference"), ["event"]) or column == "#"]
     _guess(roles, "id", sorted(ids, key=lambda column: column == "unnamed"))
     return roles
 
 
-def node_roles(table: Table, request: Request, of_labels: bool = False) -> Roles:
-    """For a table with a row per node: a node file, or else a file `of_labels`."""
+def node_roles(table: Table, request: Request, ends: Sequence[References], of_labels: bool) -> Roles:
+    """For a table with a row per node: a node file, or else a file `of_labels`. `ends` are the edges' ids."""
     roles = _stated(table, request, {"id": request.id_column})
     if "id" not in roles:
-        roles["id"] = _id_column(table, table.free(roles))
+        roles["id"] = _id_column(table, _naming_ends(table, table.free(roles), ends))
     _guess(roles, "label", _label_columns(table, table.free(roles), request.fraud_value))
     _guess(roles, "type", (c for c in table.free(roles) if made_of(c, ["type"], ["identifier"], ["entity"])))
     if of_labels:
@@ -136,20 +151,20 @@ def _holds_names(table: Table, column: str) -> bool:
     return 2 * len(sample(table[column])) > min(2000, len(table) - table[column].null_count)
 
 
-def tells_label(column: str) -> bool:
-    """Whether the header says that the column marks fraud, or describes it, as fraud_type does."""
-    words = set(words_of(column))
-    return bool(words & known("fraud_column")) and not words & known("estimate")
-
-
 def _label_columns(table: Table, columns: Sequence[str], fraud_value: str | None) -> Iterable[str]:
     details = known("label_detail", "time", "amount")
-    flags = [c for c in columns if tells_label(c) and not details & set(words_of(c)) and len(sample(table[c])) <= 10]
-    yield from sorted(flags, key=lambda column: len(set(words_of(column)) - known("filler")))
+    marks = [c for c in columns if tells_label(c) and not details & set(words_of(c)) and len(sample(table[c])) <= 10]
+    yield from sorted(marks, key=lambda column: len(set(words_of(column)) - known("filler")))
     yield from (c for c in columns if made_of(c, ["label_column"], ["filler"]) and _holds_labels(table, c))
     telling = ["fraud", "fraudulent", "fraudster", "illicit", *([fraud_value.lower()] if fraud_value else [])]
     named = (c for c in columns if made_of(c, ("label_column", "weak_label_column"), ("filler", "entity")))
     yield from (c for c in named if c.lower() != "target" and among(distinct(table[c])[1], telling).any())
+
+
+def _labels_end(column: str, side: int) -> bool:
+    """As sender_is_fraud does, which leaves no doubt about whom it marks."""
+    own = {pair[side] for pair in group_of("directed_sides") + group_of("plain_sides")} & set(words_of(column))
+    return bool(own) and made_of(column, ["fraud_column"], ("filler", "label_column", "entity"), own)
 
 
 def _holds_labels(table: Table, column: str) -> bool:
@@ -162,8 +177,10 @@ def _holds_labels(table: Table, column: str) -> bool:
 
 def _likely_label_columns(table: Table, columns: Sequence[str]) -> Iterable[str]:
     """In a file of labels. Finding none means that it simply lists fraudsters, perhaps with notes on each."""
-    named = known("label_column", "weak_label_column", "legit_column", "fraud_column")
-    columns = [column for column in columns if not known("label_detail", "name") & set(words_of(column))]
+    named = known("label_column", "weak_label_column", "legit_column", "negation", "fraud_column")
+    # fraud_type describes a fraudster, but where it is blank or "none", the row may be nobody's accusation.
+    partial = [c for c in columns if tells_label(c) and _has_gaps(table, c)]
+    columns = [column for column in columns if not known("label_detail", "name", "identifier") & set(words_of(column))]
     likely = [column for column in columns if named & set(words_of(column)) or _holds_labels(table, column)]
     if not likely and not table.headed:
         likely = [column for column in columns if len(sample(table[column])) <= 3][:1]
@@ -171,9 +188,33 @@ def _likely_label_columns(table: Table, columns: Sequence[str]) -> Iterable[str]
         raise table.unclear("the label", likely, "label_column")
     yield from likely
     two_valued = (c for c in columns if len(sample(table[c])) == 2 < len(table) / 2)
-    if doubtful := [*two_valued, *(c for c in columns if made_of(c, ["estimate"]))]:
+    if doubtful := [*partial, *two_valued, *(c for c in columns if made_of(c, ["estimate"]))]:
         advice = "label_column, or ignore_columns if every row is a fraudster"
         raise table.unclear("the label, if any does", doubtful, advice)
+
+
+def _has_gaps(table: Table, column: str) -> bool:
+    absent = known("values.legit", "values.missing") | {"none"}
+    return bool(table[column].null_count or among(sample(table[column]), absent).any())
+
+
+def _naming_ends(table: Table, columns: Sequence[str], ends: Sequence[References]) -> Sequence[str]:
+    """Of several columns that could be the id, those that hold the edges' ids, and best under the same noun."""
+    rivals = [c for c in columns if made_of(c, ("identifier", "entity", "name"), ("fraud_column", "filler"))]
+    if columns[1:] and is_index(table, columns[0]) and all(made_of(c, ["name"]) for c in rivals):
+        rivals = [c for c in dict.fromkeys([*columns[:2], *rivals]) if not _holds_labels(table, c) or c == columns[0]]
+    if len(rivals) < 2 or not ends:
+        return columns
+    ids = pa.concat_arrays([end.ids for end in ends])
+    matches = {column: int(flags(pc.is_in(distinct(table[column])[1], ids)).sum()) for column in rivals}
+    # Small numbers match by chance, so only a clearly smaller count rules a column out.
+    close = [column for column in rivals if matches[column] > 0.8 * max(matches.values())]
+    nouns = {end.noun for end in ends} - {""}
+    return [column for column in close if noun_of(column) in nouns] or close or columns
+
+
+def is_index(table: Table, column: str) -> bool:
+    return words_of(column)[:1] == ("unnamed",) and are_row_numbers(table[column])
 
 
 def _id_column(table: Table, columns: Sequence[str]) -> str:
@@ -185,8 +226,12 @@ def _id_column(table: Table, columns: Sequence[str]) -> str:
     if len(named) > 1 and named[0] != columns[0]:
         raise table.unclear("the node's id", named, "id_column")
     # pandas writes its index under a blank header: ids if they are text, and otherwise row numbers.
-    rest = [c for c in columns if not (c == "unnamed" and mostly(table[c], r"^\d+$")) and not looks_dated(table[c])]
-    return (named or [column for column in rest if not tells_label(column)] or list(columns))[0]
+    rest = [c for c in columns if not is_index(table, c) and not looks_dated(table[c])]
+    return (
+        named
+        or [column for column in rest if not (tells_label(column) and _holds_labels(table, column))]
+        or list(columns)
+    )[0]
 
 
 def _by_position(table: Table, roles: Roles, links: Collection[str], inline: bool) -> Roles:

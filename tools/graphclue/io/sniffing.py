@@ -90,8 +90,16 @@ def header_in(comments: Sequence[str], delimiter: str, width: int) -> list[str] 
 def direction_in(comments: Sequence[str]) -> bool | None:
     """SNAP says "# Directed graph", and KONECT "% asym"."""
     meanings = {"directed": True, "asym": True, "undirected": False, "sym": False}
-    first_words = (words_of(comment)[:1] for comment in comments[:10])
-    return next((meanings[word] for words in first_words for word in words if word in meanings), None)
+    return next((meanings[word] for word in _first_words(comments) if word in meanings), None)
+
+
+def says_bipartite(comments: Sequence[str]) -> bool:
+    """After KONECT's "% bip", each of the two columns numbers its own nodes from 1."""
+    return not {"bip", "bipartite"}.isdisjoint(_first_words(comments))
+
+
+def _first_words(comments: Sequence[str]) -> list[str]:
+    return [word for comment in comments[:10] for word in words_of(comment)[:1]]
 
 
 def first_rows(data: bytes, delimiter: str) -> tuple[list[list[str]], list[int]]:

@@ -28,6 +28,7 @@ class Table:
     # The column for each role that the format fixes, such as {"source": "~from"}. Other roles are guessed.
     roles: Mapping[str, str] = field(default_factory=dict)
     directed: bool | None = None
+    bipartite: bool = False
     clock: Clock | None = None
     headed: bool = True  # Without a header, the columns are "1", "2" and so on.
     delimiter: str | None = None
@@ -59,6 +60,9 @@ class Table:
         """The column that a caller means by this name, or by this position counted from 1."""
         if text in self.columns:
             return text
+        stem, _, repeat = text.rpartition(".")
+        if stem in self.columns and repeat.isdecimal():  # pandas calls the second Account "Account.1".
+            text = f"{stem} {int(repeat[:9]) + 1}"
         alike = [column for column in self.columns if squashed(column) == squashed(text) != ""]
         position = squashed(text).removeprefix("column")
         if not self.headed:  # The names are the positions, and stay so when a column is ignored.
@@ -90,6 +94,9 @@ class Table:
         dropped = set(columns)
         roles = {role: column for role, column in self.roles.items() if column not in dropped}
         return replace(self, cells=self.cells.select([c for c in self.columns if c not in dropped]), roles=roles)
+
+    def setting(self, column: str, values: Column) -> Self:
+        return replace(self, cells=self.without([column]).cells.append_column(column, values))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))

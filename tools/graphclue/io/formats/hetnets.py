@@ -1,6 +1,5 @@
 """Hetnets as hetnetpy writes them: one JSON document, or a metagraph beside tables of nodes and edges."""
 
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -58,4 +57,4 @@ def with_verbs(table: Table, schema: Source) -> Table:
         )
     verbs = pa.array([kind.name for kind in schema.relations], pa.string()).take(found)
     column = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes == BLANK), verbs)
-    return replace(table, cells=table.cells.set_column(table.columns.index("metaedge"), "metaedge", column))
+    return table.setting("metaedge", column)

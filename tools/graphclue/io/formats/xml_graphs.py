@@ -82,15 +82,13 @@ def _add_graphml(document: Document, element: Element, values: dict[str, Any]) -
         labels = element.get("labels") or (values["labels"] if values.get("labels", "").startswith(":") else "")
         if labels:
             values.pop("labels", None)
-        document.add_node(element.get("id"), values, values.pop("labelV", None) or first_label(labels))
+        document.add_node(
+            element.get("id"), values, values.pop("labelV", None) or labels.strip(":").split(":")[0] or None
+        )
     else:
         directed = {"true": True, "false": False}.get(element.get("directed", ""))
         relation = values.pop("labelE", None) or (element.get("label") and values.pop("label", element.get("label")))
         document.add_edge(element.get("source"), element.get("target"), values, relation, directed)
-
-
-def first_label(labels: str) -> str | None:
-    return labels.strip(":").split(":")[0] or None
 
 
 def _gexf(document: Document, elements: Iterator[Element]) -> Document:
