@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import among, are_row_numbers, distinct, flags, matching, mostly, sample
+from graphclue.io.cells import among, are_row_numbers, distinct, matching, mostly, sample
 from graphclue.io.ends import end_columns
 from graphclue.io.headers import group_of, known, made_of, noun_of, tells_label, words_of
 from graphclue.io.numbers import numbers
@@ -180,7 +180,8 @@ def _likely_label_columns(table: Table, columns: Sequence[str]) -> Iterable[str]
     named = known("label_column", "weak_label_column", "legit_column", "negation", "fraud_column")
     # fraud_type describes a fraudster, but where it is blank or "none", the row may be nobody's accusation.
     partial = [c for c in columns if tells_label(c) and _has_gaps(table, c)]
-    columns = [column for column in columns if not known("label_detail", "name", "identifier") & set(words_of(column))]
+    aside = known("label_detail", "name", "identifier")
+    columns = [column for column in columns if not aside & set(words_of(column)) and not is_index(table, column)]
     likely = [column for column in columns if named & set(words_of(column)) or _holds_labels(table, column)]
     if not likely and not table.headed:
         likely = [column for column in columns if len(sample(table[column])) <= 3][:1]
@@ -206,11 +207,16 @@ def _naming_ends(table: Table, columns: Sequence[str], ends: Sequence[References
     if len(rivals) < 2 or not ends:
         return columns
     ids = pa.concat_arrays([end.ids for end in ends])
-    matches = {column: int(flags(pc.is_in(distinct(table[column])[1], ids)).sum()) for column in rivals}
+    matches = {column: len(ids.filter(pc.is_in(ids, sample(table[column]))).unique()) for column in rivals}
     # Small numbers match by chance, so only a clearly smaller count rules a column out.
     close = [column for column in rivals if matches[column] > 0.8 * max(matches.values())]
     nouns = {end.noun for end in ends} - {""}
     return [column for column in close if noun_of(column) in nouns] or close or columns
+
+
+def _is_flag(table: Table, column: str) -> bool:
+    named = known("fraud_column", "legit_column", "reassuring", "label_column") & set(words_of(column))
+    return bool(named) and _holds_labels(table, column)
 
 
 def is_index(table: Table, column: str) -> bool:
@@ -225,13 +231,9 @@ def _id_column(table: Table, columns: Sequence[str]) -> str:
     named = [column for column in columns if made_of(column, ["entity"], ("identifier", "fraud_column", "filler"))]
     if len(named) > 1 and named[0] != columns[0]:
         raise table.unclear("the node's id", named, "id_column")
-    # pandas writes its index under a blank header: ids if they are text, and otherwise row numbers.
+    # pandas writes its index under a blank header: row numbers, unless no other column can be the id.
     rest = [c for c in columns if not is_index(table, c) and not looks_dated(table[c])]
-    return (
-        named
-        or [column for column in rest if not (tells_label(column) and _holds_labels(table, column))]
-        or list(columns)
-    )[0]
+    return (named or [column for column in rest if not _is_flag(table, column)] or list(columns))[0]
 
 
 def _by_position(table: Table, roles: Roles, links: Collection[str], inline: bool) -> Roles:
