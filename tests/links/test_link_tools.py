@@ -96,6 +96,16 @@ def test_a_name_that_fits_a_more_central_type_too_is_asked_about(assistant, name
         assert all(f'"{choice}"' in message for choice in choices)
 
 
+def test_the_choices_for_a_name_of_two_minor_types_include_the_central_one(assistant):
+    types = {"c": "Compound", "obesity": "Disease", "Obesity": "Side Effect", "OBESITY": "Symptom"}
+    edges = [("c", "obesity"), ("c", "Obesity"), ("obesity", "OBESITY")]
+    graph = make_graph(edges, types=types, relations=["treats", "causes", "presents"])
+    names = pd.Index(graph.ids.map({"c": "c", "obesity": "stout", "Obesity": "Stout", "OBESITY": "Stout"}), dtype="str")
+    graph = assistant.hold(replace(graph, nodes=replace(graph.nodes, names=names)))
+    message = assistant.error("explain_link", graph=graph, source="c", target="Stout")
+    assert all(f"{kind})" in message for kind in ("Disease", "Side Effect", "Symptom"))
+
+
 def test_a_name_that_is_settled_is_answered_with_its_type(assistant):
     graph = assistant.hold(namesakes())
     for target, meant in (("asthma", "asthma (Disease)"), ("s2", "Asthma (Side Effect)")):
@@ -183,9 +193,9 @@ def test_evaluation_tells_which_scores_and_operators_work(assistant):
     assert [row["feature"] for row in named["rows"]] == ["jaccard", "l2"]
 
 
-def test_replies_stay_short_and_whole_around_a_hub(assistant):
+@pytest.mark.parametrize("name", ["account-{:020}".format, "Общество ограниченной {}".format], ids=["long", "escaped"])
+def test_replies_stay_short_and_whole_around_a_hub(assistant, name):
     random = np.random.default_rng(0)
-    name = "account-{:020}".format
     edges = [(name(hub), name(leaf)) for hub in (0, 1) for leaf in range(2, 600)]
     graph = assistant.hold(make_graph([*edges, *((name(a), name(b)) for a, b in random.integers(2, 600, (300, 2)))]))
     calls = [("explain_link", {"source": name(0), "target": name(1)}), ("predict_links", {"node": name(5)})]

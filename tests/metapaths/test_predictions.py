@@ -118,7 +118,15 @@ def test_shows_contrary_evidence_and_says_when_there_is_too_little_to_learn_from
     assert "accuracy is unknown" in reply["summary"]
 
 
-def test_ten_rows_fit_in_a_reply_with_long_names(assistant):
+def test_a_rank_says_when_it_is_shared(assistant):
+    name = assistant.hold(
+        typed_graph([*((f"c{node}", "binds", f"g{node}") for node in range(5)), ("c0", "treats", "d0")])
+    )
+    reply = assistant.call("predict_links", graph=name, node="d0", target="c1", relation="treats")
+    assert "rank 1 of 4 beside the new candidates, tied with 3." in reply["summary"]
+
+
+def test_a_given_limit_of_ten_rows_fits_too(assistant):
     name = assistant.hold(pharmacy(name=lambda node: f"{node} {'x' * 90}"))
     source, target = (f"{node} {'x' * 90}" for node in ("c0", "d0"))
     for result in (
@@ -126,6 +134,19 @@ def test_ten_rows_fit_in_a_reply_with_long_names(assistant):
         assistant.result("explain_link", graph=name, source=source, target=target, limit=10),
     ):
         assert not result.is_error
+        assert max(len(result.content[0].text), len(json.dumps(result.structured_content))) < 8000
+
+
+@pytest.mark.parametrize("tail", ["x" * 90, "фермент" * 2], ids=["long", "escaped"])
+def test_ten_rows_fit_in_a_reply_with_long_names(assistant, tail):
+    more = [(f"g{gene}", kind, f"g{gene + gap}") for gene in range(40) for kind, gap in (("aids", 1), ("curbs", 2))]
+    name = assistant.hold(pharmacy(diseases=8, compounds=40, more=more, name=lambda node: f"{node} {tail}"))
+    for result in (
+        assistant.result("predict_links", graph=name, node=f"d0 {tail}", relation="treats"),
+        assistant.result("explain_link", graph=name, source=f"c0 {tail}", target=f"d0 {tail}"),
+    ):
+        assert len(result.structured_content["rows"]) == 10
+        assert result.structured_content["rows"][0]["paths"]
         assert max(len(result.content[0].text), len(json.dumps(result.structured_content))) < 8000
 
 

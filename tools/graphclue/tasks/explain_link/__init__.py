@@ -21,7 +21,7 @@ from graphclue.workspace import Workspace
 
 _USUAL_FEATURES = [*catalogue.SCORES, *catalogue.OPERATORS, "degree"]
 _PATHS_SHOWN = 3
-_MOST_COLUMNS = 60
+_MOST_COLUMNS = 30
 
 
 def explain_link(
@@ -54,12 +54,14 @@ def explain_link(
     found = mode.connections(workspace, network, first, second, limit, offset, save_as)
     scored = untyped.pair_scores(network, scores, first, second, compared=not is_typed)
     paths = links.shortest_paths(network.counting(max(first, second)), first, second, 1 if is_typed else _PATHS_SHOWN)
+    along = _metapath_scores(network, by_metapath, pair)
 
     notes = list(found.notes)
     if any(score.percentile_among_links is not None for score in scored):
         notes.append(untyped.COMPARISON)
-    if len(operated) > _MOST_COLUMNS:
-        notes.append(f"Showing {_MOST_COLUMNS} of {len(operated):,} operator values. export_features gives them all.")
+    for kind, count in (("operator", len(operated)), ("metapath", len(along))):
+        if count > _MOST_COLUMNS:
+            notes.append(f"Showing {_MOST_COLUMNS} of {count:,} {kind} values. export_features gives them all.")
     sentences = [_direct_edges(network, first, second), found.summary, links.shared_resources(network, first, second)]
     return LinkExplanation(
         summary=" ".join(filter(None, sentences)),
@@ -68,7 +70,7 @@ def explain_link(
         known=links.known_relations(network, first, second) or links.known_relations(network, second, first),
         rows=found.rows,
         page=found.page,
-        scores=scored + _metapath_scores(network, by_metapath, pair),
+        scores=scored + along[:_MOST_COLUMNS],
         operators=dict(islice(operated.items(), _MOST_COLUMNS)) or None,
         shortest_paths=[links.path_text(network, path) for path in paths],
         notes=notes,
@@ -89,7 +91,7 @@ def _direct_edges(graph: Graph, source: int, target: int) -> str:
 
 def _metapath_scores(graph: Graph, names: Sequence[str], pair: Pairs) -> list[PairScore]:
     columns = metapath_columns.columns(graph, names, *pair) if names else {}
-    highest = sorted(columns, key=lambda name: -columns[name][0])[:_MOST_COLUMNS]
+    highest = sorted(columns, key=lambda name: -columns[name][0])
     return [
         PairScore(feature=name, value=columns[name][0], finding="Over the paths of this metapath.") for name in highest
     ]

@@ -1,8 +1,10 @@
 """What explain_link answers."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 from graphclue.replies.report import Code, Listing, NodeRef, Page, Part
+from graphclue.tasks._detail import with_less_detail
 
 
 class PairScore(Part):
@@ -44,3 +46,11 @@ class LinkExplanation(Listing):
     scores: list[PairScore]
     operators: dict[str, float | None] | None = None
     shortest_paths: list[str] | None = None
+
+    def shortened(self) -> Self | None:
+        """Evidence goes before rows do, from the bottom up."""
+        if briefer := with_less_detail(self, ["paths", "through"]):
+            return briefer
+        if self.shortest_paths:
+            return self.model_copy(update={"shortest_paths": self.shortest_paths[:-1]})
+        return super().shortened()

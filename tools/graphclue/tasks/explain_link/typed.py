@@ -15,8 +15,7 @@ from graphclue.tasks.explain_link.report import ConnectingMetapath, Connections
 from graphclue.words import clipped, counted, number
 from graphclue.workspace import Workspace
 
-_CHARACTERS = 5300  # The reply's other parts take the rest.
-_ROWS_PLANNED_FOR = 10
+_EXPLAINED_ROWS = 10
 
 
 def connections(
@@ -36,7 +35,6 @@ def connections(
         )
         for row in shown.itertuples()
     ]
-    summary = _summary(tested)
     notes = [
         f"P-values compare each DWPC with those of pairs of like degree in {PERMUTATIONS} degree-preserving "
         "permutations, and are adjusted for the number of metapaths (Bonferroni). Edges between the two nodes are "
@@ -44,16 +42,10 @@ def connections(
         *(f"Contrary evidence: {text}." for text in contrary_evidence(graph, None, source, target, most=6)[:2]),
     ]
 
-    planned = rows[:_ROWS_PLANNED_FOR]
-    room = _CHARACTERS - len(summary) - sum(map(len, notes)) - sum(len(str(row.data())) for row in planned)
-    for place, (row, metapath) in enumerate(zip(planned, found.metapath[shown.index], strict=False)):
-        route, most = Route(graph, metapath, source, target), 3 if place < 2 else 1
-        paths, through = route.paths(most), route.through(max(most, 2))
-        room -= len(str(paths)) + len(through or "") + 30
-        if room < 0 and place:
-            break
-        row.paths, row.through = paths, through
-    return Connections(summary, rows, page, notes)
+    for place, (row, metapath) in enumerate(zip(rows[:_EXPLAINED_ROWS], found.metapath[shown.index], strict=False)):
+        route, most = Route(graph, metapath, source, target), max(3 - place, 1)
+        row.paths, row.through = route.paths(most), route.through(max(most, 2))
+    return Connections(_summary(tested), rows, page, notes)
 
 
 def _summary(tested: pd.DataFrame) -> str:

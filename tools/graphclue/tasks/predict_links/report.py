@@ -1,8 +1,10 @@
 """What predict_links is asked and what it answers, in either mode."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from graphclue.replies.report import Code, Listing, Part
+from graphclue.tasks._detail import with_less_detail
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,7 @@ class Predictions(Listing):
     by: str
     accuracy: Accuracy | None = None
     rows: list[PredictedLink]
+
+    def shortened(self) -> Self | None:
+        """Evidence goes before rows do, from the bottom up."""
+        return with_less_detail(self, ["reasons", "paths", "through"]) or super().shortened()

@@ -87,10 +87,12 @@ def _one_pair(
     method, table = scored[0]
     rivals = method.ranking(int(first[0]))
     rivals = rivals[~rivals.settled & (rivals.source != second[0]) & (rivals.target != second[0])]
-    rank = int((rivals.score.to_numpy(np.float32) > np.float32(table.score[0])).sum()) + 1
+    leads = rivals.score.to_numpy(np.float32) - np.float32(table.score[0])
+    rank, ties = int((leads > 0).sum()) + 1, int((leads == 0).sum())
 
     summary = f"{graph.mention(second[0])} scores {number(table.score[0])} as a {_kind(method)}link for "
-    summary += f"{graph.mention(first[0])}: rank {rank:,} of {len(rivals) + 1:,} beside the new candidates."
+    summary += f"{graph.mention(first[0])}: rank {rank:,} of {len(rivals) + 1:,} beside the new candidates"
+    summary += f", tied with {ties:,}." if ties else "."
     if table.known[0]:
         summary += f" The two are joined already ({table.known[0]}), and were scored with that hidden."
     learned = [(other, found) for other, found in scored[1:] if isinstance(other.scorer, RelationModel)]
