@@ -43,12 +43,17 @@ def distinct(column: Column) -> tuple[Codes, pa.Array]:
 
 def recoded(codes: Codes, texts: pa.Array) -> tuple[Codes, pa.Array]:
     """`distinct` again after its texts were edited: equal ones merge, and empty or unused ones go."""
-    used = np.zeros(len(texts) + 1, bool)
-    used[codes] = True
-    encoded = pc.dictionary_encode(pc.if_else(used[:-1] & flags(pc.not_equal(texts, "")), texts, None))
+    encoded = pc.dictionary_encode(pc.if_else(in_use(codes, len(texts)) & flags(pc.not_equal(texts, "")), texts, None))
     if len(encoded.dictionary) == len(texts):
         return codes, texts
     return spread(encoded.indices.fill_null(BLANK).to_numpy(), codes, BLANK), encoded.dictionary
+
+
+def in_use(codes: Codes, count: int) -> Mask:
+    """Which of `count` distinct texts some row holds."""
+    used = np.zeros(count + 1, bool)
+    used[codes] = True
+    return used[:-1]
 
 
 def spread(values: NDArray[Any], codes: Codes, blank: Any) -> NDArray[Any]:

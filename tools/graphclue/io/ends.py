@@ -113,12 +113,13 @@ def typed_ends(
         return ends
     headers = [roles["source"], roles["target"]]
     nouns = [noun_of(header) if table.headed and "source" not in table.roles else "" for header in headers]
+    sided = all(known(*_SIDES) & set(words_of(header)) for header in headers)
     if any(is_resource_noun(noun) or header in links for noun, header in zip(nouns, headers, strict=True)):
         settled = True
     elif all(nouns):
         settled = nouns[0] == nouns[1] or all(known("entity") & set(noun.split("_")) for noun in nouns)
     else:
-        settled = not any(nouns) or all(known(*_SIDES) & set(words_of(header)) for header in headers)
+        settled = not any(nouns) or sided
         settled |= any(known("others") & set(words_of(header)) for header in headers)
         one = next(filter(None, (*stated, *nouns)), "")
         nouns = [one, one] if settled else [noun or squashed(each) for noun, each in zip(nouns, headers, strict=True)]
@@ -127,7 +128,7 @@ def typed_ends(
             f"In {table.name}, both {quoted(headers[0])} and {quoted(headers[1])} hold {examples(shared)}. "
             "Give source_type and target_type: the same word if such an id is one node, and two words if it is two."
         )
-    if all(known(*_SIDES) & set(words_of(header)) for header in headers) and not all(nouns):
+    if sided and not all(nouns):
         nouns = [max(nouns)] * 2
     return [replace(end, noun=end.noun or noun) for end, noun in zip(ends, nouns, strict=True)]
 

@@ -60,7 +60,8 @@ def _is_square_of_figures(cells: pa.Table) -> bool:
 
 
 def _rows_like(cells: pa.Table, row: Row) -> Mask:
-    alike = np.full(len(cells), bool(row))
+    possible = bool(row) and all(cell or column.null_count for column, cell in zip(cells.columns, row, strict=False))
+    alike = np.full(len(cells), possible)
     for column, cell in zip(cells.columns, row, strict=False):
         if alike.any():
             alike &= flags(pc.equal(column, cell) if cell else column.is_null())

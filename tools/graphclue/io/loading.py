@@ -160,6 +160,6 @@ def _frame(name: str, frame: pd.DataFrame) -> Table:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         unnamed = not any(frame.index.names) and frame.index.nlevels == 1
         frame = (frame.rename_axis("id") if unnamed else frame).reset_index(allow_duplicates=True)
-    if headed := not isinstance(frame.columns, pd.RangeIndex) and list(frame.columns) != list(range(frame.shape[1])):
+    if not isinstance(frame.columns, pd.RangeIndex) and list(frame.columns) != list(range(frame.shape[1])):
         return Table.of(name, frame)
-    return Table.of(name, frame.set_axis(range(1, frame.shape[1] + 1), axis=1), headed=headed)
+    return Table.of(name, frame.set_axis(range(1, frame.shape[1] + 1), axis=1), headed=False)

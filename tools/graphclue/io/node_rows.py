@@ -12,10 +12,10 @@ from graphclue.io.cells import BLANK, Codes, Column, among, as_text, examples, f
 from graphclue.io.headers import entity_in, known, noun_of, says_innocent, words_of
 from graphclue.io.labelling import Claims, label_values
 from graphclue.io.measures import attribute_columns, read_times
+from graphclue.io.node_roles import node_roles
 from graphclue.io.numbers import attribute, attribute_frame
 from graphclue.io.references import References, resource_values
 from graphclue.io.request import Request
-from graphclue.io.roles import node_roles
 from graphclue.io.source import Log, Reading, Roles, Table
 from graphclue.io.times import looks_dated
 from graphclue.labels import FRAUD, LEGIT

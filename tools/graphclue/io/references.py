@@ -10,7 +10,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphclue.errors import GraphclueError
-from graphclue.io.cells import BLANK, Codes, distinct, examples, flags, matching, picked, positions, recoded, spread
+from graphclue.io.cells import (
+    BLANK,
+    Codes,
+    distinct,
+    examples,
+    flags,
+    in_use,
+    matching,
+    picked,
+    positions,
+    recoded,
+    spread,
+)
 from graphclue.io.headers import known, noun_of, squashed
 from graphclue.io.source import Table
 from graphclue.words import listed, quoted
@@ -56,9 +68,7 @@ class References:
     def take(self, rows: NDArray[Any]) -> Self:
         """Only these rows, and only the ids in them."""
         codes = self.rows[rows]
-        used = np.zeros(len(self.ids) + 1, bool)
-        used[codes] = True
-        used = used[:-1]
+        used = in_use(codes, len(self.ids))
         renumbered = spread(np.cumsum(used, dtype=np.int32) - 1, codes, BLANK)
         return replace(self, ids=self.ids.filter(used), types=self.types.filter(used), rows=renumbered)
 

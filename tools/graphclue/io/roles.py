@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclue.errors import GraphclueError
 from graphclue.io.cells import among, are_row_numbers, distinct, matching, mostly, sample
 from graphclue.io.ends import end_columns
-from graphclue.io.headers import group_of, known, made_of, noun_of, tells_label, words_of
+from graphclue.io.headers import group_of, known, made_of, tells_label, words_of
 from graphclue.io.numbers import numbers
-from graphclue.io.references import References
 from graphclue.io.request import Request
 from graphclue.io.source import Roles, Table
 from graphclue.io.times import TIME_OF_DAY, looks_dated
@@ -24,7 +22,7 @@ _UNIX_TIMES = [(5e8, 4e9), (5e11, 4e12)]  # From 1985 to 2096, in seconds and in
 def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> Roles:
     """`links` are the columns named by link_by."""
     given = {role: getattr(request, f"{role}_column") for role in ("source", "target", "amount", "time", "relation")}
-    roles = _stated(table, request, given)
+    roles = stated_roles(table, request, given)
     if not table.headed:
         return _by_position(table, roles, links, inline=request.edges is not None)
 
@@ -33,22 +31,22 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
 
     if "label" not in roles and request.label_applies_to != "edge":
         for side, end in enumerate(("source", "target")):
-            _guess(roles, f"{end}_label", (c for c in _label_columns(table, free(), None) if _labels_end(c, side)))
+            guess(roles, f"{end}_label", (c for c in label_columns(table, free(), None) if _labels_end(c, side)))
     if not roles.keys() & {"source_label", "target_label"}:
-        _guess(roles, "label", _label_columns(table, free(), request.fraud_value))
-    _guess(roles, "time", _time_columns(table, [c for c in free() if not known("node_time") & set(words_of(c))]))
-    _guess(roles, "time", _time_columns(table, free()))
+        guess(roles, "label", label_columns(table, free(), request.fraud_value))
+    guess(roles, "time", time_columns(table, [c for c in free() if not known("node_time") & set(words_of(c))]))
+    guess(roles, "time", time_columns(table, free()))
     if "time" in roles and not mostly(table[roles["time"]], ":"):
-        _guess(
+        guess(
             roles,
             "time_of_day",
             (c for c in free() if made_of(c, ["time"], ["event"]) and mostly(table[c], TIME_OF_DAY)),
         )
-    _guess(roles, "amount", _amount_columns(table, free()))
-    _guess(roles, "direction", (c for c in free() if words_of(c) == ("type",) and _holds_directions(table, c)))
+    guess(roles, "amount", _amount_columns(table, free()))
+    guess(roles, "direction", (c for c in free() if words_of(c) == ("type",) and _holds_directions(table, c)))
     for group in ("relation", "type"):
-        _guess(roles, "relation", (c for c in free() if made_of(c, [group], ("type", "event", "name"))))
-    _guess(roles, "relation", (c for c in free() if words_of(c) == ("label",) and _holds_verbs(table, c)))
+        guess(roles, "relation", (c for c in free() if made_of(c, [group], ("type", "event", "name"))))
+    guess(roles, "relation", (c for c in free() if words_of(c) == ("label",) and _holds_verbs(table, c)))
     if "source" not in roles or "target" not in roles:
         roles["source"], roles["target"] = end_columns(table, roles, links)
     for end, preposition in (("source", "from"), ("target", "to")):
@@ -56,8 +54,8 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
         # Unlike source_type, sender_type says what kind of customer it is, and may differ from row to row.
         plain = own & known("plain_sides", "weak_sides") | {end, preposition}
         typed = (c for c in free() if plain & set(words_of(c)) and made_of(c, ["type"], ["identifier"], plain))
-        _guess(roles, f"{end}_type", typed)
-        _guess(
+        guess(roles, f"{end}_type", typed)
+        guess(
             roles,
             f"{end}_name",
             (
@@ -67,30 +65,11 @@ def edge_roles(table: Table, request: Request, links: Collection[str] = ()) -> R
             ),
         )
     ids = [column for column in free() if made_of(column, ("identifier", "reference"), ["event"]) or column == "#"]
-    _guess(roles, "id", sorted(ids, key=lambda column: column == "unnamed"))
+    guess(roles, "id", sorted(ids, key=lambda column: column == "unnamed"))
     return roles
 
 
-def node_roles(table: Table, request: Request, ends: Sequence[References], of_labels: bool) -> Roles:
-    """For a table with a row per node: a node file, or else a file `of_labels`. `ends` are the edges' ids."""
-    roles = _stated(table, request, {"id": request.id_column})
-    if "id" not in roles:
-        roles["id"] = _id_column(table, _naming_ends(table, table.free(roles), ends))
-    _guess(roles, "label", _label_columns(table, table.free(roles), request.fraud_value))
-    _guess(roles, "type", (c for c in table.free(roles) if made_of(c, ["type"], ["identifier"], ["entity"])))
-    if of_labels:
-        _guess(roles, "time", _time_columns(table, table.free(roles)))
-        _guess(roles, "label", _likely_label_columns(table, table.free(roles)))
-        return roles
-    about_label = known("fraud_column", "label_column") | {"labelled", "labeled", "reported"}
-    _guess(roles, "time", _time_columns(table, [c for c in table.free(roles) if about_label & set(words_of(c))]))
-    named = (c for c in table.free(roles) if made_of(c, ["name"], ("entity", "identifier"), ("full", "display")))
-    _guess(roles, "name", named)
-    _guess(roles, "name", (c for c in table.free(roles) if words_of(c) == ("label",) and _holds_names(table, c)))
-    return roles
-
-
-def _stated(table: Table, request: Request, given: dict[str, str | None]) -> Roles:
+def stated_roles(table: Table, request: Request, given: dict[str, str | None]) -> Roles:
     roles = {role: table.require(text, f"{role}_column") for role, text in given.items() if text is not None}
     if request.label_column and (column := table.find(request.label_column)):
         roles["label"] = column
@@ -99,7 +78,7 @@ def _stated(table: Table, request: Request, given: dict[str, str | None]) -> Rol
     return {role: column for role, column in table.roles.items() if column not in roles.values()} | roles
 
 
-def _guess(roles: Roles, role: str, columns: Iterable[str]) -> None:
+def guess(roles: Roles, role: str, columns: Iterable[str]) -> None:
     """Take the first of the columns if the role is open. They are lazy, so a settled role asks no question."""
     if role not in roles and (column := next(iter(columns), None)) is not None:
         roles[role] = column
@@ -129,7 +108,7 @@ def _amount_columns(table: Table, columns: Sequence[str]) -> Iterable[str]:
     yield from (c for c in columns if made_of(c, ["weak_amount"], ["event"]) and not np.isnan(_typical(table, c)))
 
 
-def _time_columns(table: Table, columns: Sequence[str]) -> Iterable[str]:
+def time_columns(table: Table, columns: Sequence[str]) -> Iterable[str]:
     columns = [column for column in columns if not known("not_time") & set(words_of(column))]
     for column in _best_named(columns, "time", known("amount", "identifier", "type")):
         if made_of(column, ["time"], ["event"]) or looks_dated(table[column]) or mostly(table[column], _NUMBER):
@@ -147,15 +126,11 @@ def _holds_verbs(table: Table, column: str) -> bool:
     return len(sample(table[column])) <= 50 and not mostly(table[column], _NUMBER)
 
 
-def _holds_names(table: Table, column: str) -> bool:
-    return 2 * len(sample(table[column])) > min(2000, len(table) - table[column].null_count)
-
-
-def _label_columns(table: Table, columns: Sequence[str], fraud_value: str | None) -> Iterable[str]:
+def label_columns(table: Table, columns: Sequence[str], fraud_value: str | None) -> Iterable[str]:
     details = known("label_detail", "time", "amount")
     marks = [c for c in columns if tells_label(c) and not details & set(words_of(c)) and len(sample(table[c])) <= 10]
     yield from sorted(marks, key=lambda column: len(set(words_of(column)) - known("filler")))
-    yield from (c for c in columns if made_of(c, ["label_column"], ["filler"]) and _holds_labels(table, c))
+    yield from (c for c in columns if made_of(c, ["label_column"], ["filler"]) and holds_labels(table, c))
     telling = ["fraud", "fraudulent", "fraudster", "illicit", *([fraud_value.lower()] if fraud_value else [])]
     named = (c for c in columns if made_of(c, ("label_column", "weak_label_column"), ("filler", "entity")))
     yield from (c for c in named if c.lower() != "target" and among(distinct(table[c])[1], telling).any())
@@ -167,7 +142,7 @@ def _labels_end(column: str, side: int) -> bool:
     return bool(own) and made_of(column, ["fraud_column"], ("filler", "label_column", "entity"), own)
 
 
-def _holds_labels(table: Table, column: str) -> bool:
+def holds_labels(table: Table, column: str) -> bool:
     some = sample(table[column])
     words = among(some, known("values.fraud", "values.legit", "values.unknown", "values.missing"))
     figures = matching(some, r"^[-+]?[012]([.,]0+)?$")
@@ -175,79 +150,22 @@ def _holds_labels(table: Table, column: str) -> bool:
     return bool(0 < len(some) <= 4 and (words | figures).all() and (len(some) < max(3, len(table)) or words.all()))
 
 
-def _likely_label_columns(table: Table, columns: Sequence[str]) -> Iterable[str]:
-    """In a file of labels. Finding none means that it simply lists fraudsters, perhaps with notes on each."""
-    named = known("label_column", "weak_label_column", "legit_column", "negation", "fraud_column")
-    # fraud_type describes a fraudster, but where it is blank or "none", the row may be nobody's accusation.
-    partial = [c for c in columns if tells_label(c) and _has_gaps(table, c)]
-    aside = known("label_detail", "name", "identifier")
-    columns = [column for column in columns if not aside & set(words_of(column)) and not is_index(table, column)]
-    likely = [column for column in columns if named & set(words_of(column)) or _holds_labels(table, column)]
-    if not likely and not table.headed:
-        likely = [column for column in columns if len(sample(table[column])) <= 3][:1]
-    if len(likely) > 1:
-        raise table.unclear("the label", likely, "label_column")
-    yield from likely
-    two_valued = (c for c in columns if len(sample(table[c])) == 2 < len(table) / 2)
-    if doubtful := [*partial, *two_valued, *(c for c in columns if made_of(c, ["estimate"]))]:
-        advice = "label_column, or ignore_columns if every row is a fraudster"
-        raise table.unclear("the label, if any does", doubtful, advice)
-
-
-def _has_gaps(table: Table, column: str) -> bool:
-    absent = known("values.legit", "values.missing") | {"none"}
-    return bool(table[column].null_count or among(sample(table[column]), absent).any())
-
-
-def _naming_ends(table: Table, columns: Sequence[str], ends: Sequence[References]) -> Sequence[str]:
-    """Of several columns that could be the id, those that hold the edges' ids, and best under the same noun."""
-    rivals = [c for c in columns if made_of(c, ("identifier", "entity", "name"), ("fraud_column", "filler"))]
-    if columns[1:] and is_index(table, columns[0]) and all(made_of(c, ["name"]) for c in rivals):
-        rivals = [c for c in dict.fromkeys([*columns[:2], *rivals]) if not _holds_labels(table, c) or c == columns[0]]
-    if len(rivals) < 2 or not ends:
-        return columns
-    ids = pa.concat_arrays([end.ids for end in ends])
-    matches = {column: len(ids.filter(pc.is_in(ids, sample(table[column]))).unique()) for column in rivals}
-    # Small numbers match by chance, so only a clearly smaller count rules a column out.
-    close = [column for column in rivals if matches[column] > 0.8 * max(matches.values())]
-    nouns = {end.noun for end in ends} - {""}
-    return [column for column in close if noun_of(column) in nouns] or close or columns
-
-
-def _is_flag(table: Table, column: str) -> bool:
-    named = known("fraud_column", "legit_column", "reassuring", "label_column") & set(words_of(column))
-    return bool(named) and _holds_labels(table, column)
-
-
 def is_index(table: Table, column: str) -> bool:
     return words_of(column)[:1] == ("unnamed",) and are_row_numbers(table[column])
 
 
-def _id_column(table: Table, columns: Sequence[str]) -> str:
-    if not columns:
-        raise GraphclueError(f"{table.name} has no column of node ids. Give id_column.")
-    if plain := [column for column in columns if made_of(column, ["identifier"]) and words_of(column) != ("index",)]:
-        return min(plain, key=lambda column: words_of(column) != ("id",))
-    named = [column for column in columns if made_of(column, ["entity"], ("identifier", "fraud_column", "filler"))]
-    if len(named) > 1 and named[0] != columns[0]:
-        raise table.unclear("the node's id", named, "id_column")
-    # pandas writes its index under a blank header: row numbers, unless no other column can be the id.
-    rest = [c for c in columns if not is_index(table, c) and not looks_dated(table[c])]
-    return (named or [column for column in rest if not _is_flag(table, column)] or list(columns))[0]
-
-
 def _by_position(table: Table, roles: Roles, links: Collection[str], inline: bool) -> Roles:
     """Source and target, or else subject, verb and object; then an amount and a time."""
-    _guess(roles, "time", (c for c in table.free(roles)[:50] if len(table.columns) > 2 and looks_dated(table[c])))
+    guess(roles, "time", (c for c in table.free(roles)[:50] if len(table.columns) > 2 and looks_dated(table[c])))
     rest = table.free(roles)
     if not roles.keys() & {"source", "target", "relation"} and len(rest) >= 3 and _is_triple(table, *rest[:3]):
         roles["relation"] = rest[1]
     for end in ("source", "target"):
-        _guess(roles, end, table.free(roles))
+        guess(roles, end, table.free(roles))
     if not {"source", "target"} <= roles.keys():
         roles["source"], roles["target"] = end_columns(table, roles, links)
     for column in table.free(roles, links)[:50]:
-        _guess(roles, _part_by_values(table, column, roles, inline), [column])
+        guess(roles, _part_by_values(table, column, roles, inline), [column])
     roles.pop("attribute", None)
     return roles
 
@@ -255,7 +173,7 @@ def _by_position(table: Table, roles: Roles, links: Collection[str], inline: boo
 def _part_by_values(table: Table, column: str, roles: Roles, inline: bool) -> str:
     if np.isnan(typical := _typical(table, column)):
         is_relation = len(table.columns) == 3 and _holds_verbs(table, column)
-        return "label" if _holds_labels(table, column) else "relation" if is_relation else "attribute"
+        return "label" if holds_labels(table, column) else "relation" if is_relation else "attribute"
     if "time" not in roles and any(low < typical < high for low, high in _UNIX_TIMES):
         return "time"
     if column == table.columns[-1] == "4" and "relation" not in roles and (inline or "amount" in roles):
@@ -266,7 +184,7 @@ def _part_by_values(table: Table, column: str, roles: Roles, inline: bool) -> st
 def _is_triple(table: Table, first: str, middle: str, last: str) -> bool:
     """Whether the rows read as subject, verb, object."""
     numeric = [not np.isnan(_typical(table, column)) for column in (first, middle, last)]
-    if numeric[1] or numeric[2] > numeric[0] or _holds_labels(table, last) > numeric[2]:
+    if numeric[1] or numeric[2] > numeric[0] or holds_labels(table, last) > numeric[2]:
         return False
     heads, verbs, tails = (distinct(table[column])[1] for column in (first, middle, last))
     if pc.any(pc.is_in(verbs, heads)).as_py() or pc.any(pc.is_in(verbs, tails)).as_py():

@@ -42,6 +42,7 @@ def looks_dated(column: Column) -> bool:
 def times(table: Table, name: str, day_first: bool | None, time_of_day: str | None = None) -> tuple[Floats, Clock]:
     """NaN where a cell is blank or no time. Times without a zone are taken as UTC."""
     column = table[name]
+    clock: Clock
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         values, clock = _seconds(column), "date"
     elif mostly(column, r"^[-+]?\d+([.,\p{Zs}]\d{3})*([.,]\d+)?([eE][-+]?\d+)?$"):
@@ -53,7 +54,7 @@ def times(table: Table, name: str, day_first: bool | None, time_of_day: str | No
         values = values + spread(np.nan_to_num(_time_of_day(pc.extract_regex(texts, _PARTS))), codes, 0)
     if clock == "date":
         values[(values < _YEARS_1_TO_9999[0]) | (values > _YEARS_1_TO_9999[1])] = np.nan
-    return values, "date" if clock == "date" else "step"
+    return values, clock
 
 
 def _seconds(column: Column) -> Floats:
@@ -61,7 +62,7 @@ def _seconds(column: Column) -> Floats:
     return np.asarray(pc.cast(pc.cast(column, pa.timestamp("us", zone), safe=False), pa.int64()), np.float64) / 1e6
 
 
-def _from_numbers(table: Table, name: str) -> tuple[Floats, str]:
+def _from_numbers(table: Table, name: str) -> tuple[Floats, Clock]:
     values = numbers(table, name, None, ask=False)
     present = values[~np.isnan(values)]
     if table.clock or not len(present):
