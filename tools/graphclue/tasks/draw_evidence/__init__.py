@@ -9,9 +9,9 @@ from graphclue.errors import GraphclueError
 from graphclue.explain.pictures.drawing import picture
 from graphclue.explain.pictures.scene import Scene
 from graphclue.graph import Graph
-from graphclue.lookup import resolve_nodes
 from graphclue.replies.report import Code, Report
 from graphclue.tasks._arguments import GraphName, Texts
+from graphclue.tasks._ends import resolve_end
 from graphclue.tasks.draw_evidence import cases, page
 from graphclue.words import clipped, counted, quoted
 from graphclue.workspace import Workspace
@@ -54,7 +54,7 @@ def draw_evidence(
     network, kind = workspace.graph(graph), Path(save_as or "").suffix.lower()[1:]
     if save_as is not None and kind not in ("html", "png", "svg"):
         raise GraphclueError(f"save_as must end in .html, .png or .svg, and {quoted(save_as)} does not.")
-    chosen = list(dict.fromkeys(resolve_nodes(network, nodes).tolist()))
+    chosen = list(dict.fromkeys(resolve_end(network, text) for text in nodes))
     case = cases.case(workspace, graph, chosen, thorough=kind == "html")
     image, body = picture(network, case.scene, "png"), partial(page.body, graph, network, case)
     saved_to = None
