@@ -123,3 +123,13 @@ def test_no_pair_is_skipped(tmp_path):
     (path := tmp_path / "pairs.csv").write_text("source,target\na,b\nb,c,d\nc,d\n")
     with pytest.raises(GraphclueError, match="b,c,d"):
         read_pairs(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+def test_an_accent_in_the_last_byte_survives(desk, encoding):
+    assert edges(desk.load("from,to\nAnn,José".encode(encoding))) == [("Ann", "José")]
+
+
+def test_pairs_keep_the_types_that_their_headers_name(tmp_path):
+    (path := tmp_path / "pairs.csv").write_text("merchant_id,customer_id\n1,2\n")
+    assert read_pairs(path).attrs["nouns"] == ("merchant", "customer")

@@ -24,7 +24,7 @@ MOST_MEMBERS = 1000
 MOST_EXPANSION = 200
 ALWAYS_ALLOWED = 64 * MEGABYTE
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _DECOMPRESSORS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     ".gz": (b"\x1f\x8b", igzip.open),
     ".bz2": (b"BZh", bz2.open),
@@ -148,8 +148,10 @@ def utf8(name: str, data: bytes, encoding: str | None = None) -> tuple[bytes, li
         return data, []
     import chardet
 
-    # Offered code pages too, a detector takes Western names in a small file for Cyrillic ones.
-    unicode = chardet.detect(data, max_bytes=len(data), include_encodings=_UNICODE, no_match_encoding=None)["encoding"]
+    # Offered code pages too, the detector takes Western names in a small file for Cyrillic ones.
+    # Without the line ends, it takes a final accented letter for UTF-8 that was cut short.
+    found = chardet.detect(data + b"\n\n", max_bytes=len(data) + 2, include_encodings=_UNICODE, no_match_encoding=None)
+    unicode = found["encoding"]
     try:
         data = data if unicode == "utf-8" else data.decode(unicode or encoding or "cp1252").encode()
     except (LookupError, ValueError):

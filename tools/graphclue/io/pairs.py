@@ -6,6 +6,7 @@ import pandas as pd
 
 from graphclue.errors import GraphclueError
 from graphclue.io.cells import BLANK, picked
+from graphclue.io.headers import noun_of
 from graphclue.io.reading import read_files
 from graphclue.io.references import References
 from graphclue.io.request import Request
@@ -13,7 +14,10 @@ from graphclue.io.roles import edge_roles
 
 
 def read_pairs(path: Path) -> pd.DataFrame:
-    """The columns "source" and "target" as text, in the file's order and with its repeats."""
+    """The columns "source" and "target" as text, in the file's order and with its repeats.
+
+    `attrs["nouns"]` holds the type that each header suggests, or "".
+    """
     if path.is_dir() or len(tables := read_files([path], Request(), "edges").edges) != 1:
         raise GraphclueError(f"pairs_path must be one table of pairs, and {path.name} is not.")
     (table,) = tables
@@ -31,4 +35,6 @@ def read_pairs(path: Path) -> pd.DataFrame:
             )
     if table.skipped:
         raise GraphclueError(f"{' '.join(table.notes)} Every pair must be scored, so correct the file.")
-    return pd.DataFrame({end: picked(each.ids, each.rows).to_pandas() for end, each in ends.items()}, dtype="str")
+    pairs = pd.DataFrame({end: picked(each.ids, each.rows).to_pandas() for end, each in ends.items()}, dtype="str")
+    pairs.attrs["nouns"] = tuple(noun_of(roles[end]) for end in ends)
+    return pairs
