@@ -2,13 +2,13 @@
 
 How often the built-in planner of `query_metapath` finds the intended metapath and anchors, with no language model.
 The questions, in `benchmarks/question_sets`, are model-labelled. Most are about Hetionet (Himmelstein et al., 2017),
-and the rest about five small synthetic graphs, three of them of payments.
+and the rest about eight small synthetic graphs, six of them of payments.
 
 A reply is *right* if it has the intended metapath and anchors, either way round; or, for a question that is
 ambiguous or that the graph cannot answer, if it offers choices or says what is missing. It is *silently wrong* if
 it runs any other query. Otherwise it *asked back*. The targets are 90% right and at most 2% silently wrong.
 
-The planner has since been corrected on all four sets, so each set's first run is the better guide to new questions:
+The planner has since been corrected on all five sets, so each set's first run is the better guide to new questions:
 
 | Set | Written | Right at first run | Silently wrong at first run |
 | --- | --- | --- | --- |
@@ -16,11 +16,14 @@ The planner has since been corrected on all four sets, so each set's first run i
 | development | Before the planner, likewise | 135 of 141 (96%) | 1 |
 | tuning | In four batches, to find the planner's faults | 278 of 323 (86%) | 22 |
 | fresh | After tuning, with two new schemas | 109 of 113 (96%) | 0 |
+| independent | Last, without sight of the planner or the other sets, with three new schemas | 97 of 100 | 1 |
 
-The model that wrote the planner also wrote all but the original set, so other people's wording may fare worse.
+Models wrote every set, and the planner's author wrote the middle three, so people's wording may fare worse. Questions
+written afterwards to catch the planner out did: it passed over words such as "only" and "rarely", which it now refuses.
 The results now:
 """
 
+import os
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -33,6 +36,7 @@ import pandas as pd
 from benchmarks.harness import Row, data_folder
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
+from graphclue.io import payments
 from graphclue.labels import Labels
 from graphclue.metapaths.notation import parse
 from graphclue.metapaths.plan import Draft, resolved
@@ -44,11 +48,12 @@ from graphclue.words import percent
 from graphclue.workspace import Workspace
 
 SETS = Path(__file__).with_name("question_sets")
-SET_NAMES = ("original", "development", "tuning", "fresh")
+SET_NAMES = ("original", "development", "tuning", "fresh", "independent")
 OUTCOMES = ("right", "asked back", "silently wrong")
 
 
 def rows() -> Iterator[Row]:
+    os.environ.pop("GRAPHCLUE_LLM_MODEL", None)  # Or the LLM planner would answer.
     workspace = Workspace()
     task("load_graph").run(workspace, {"path": str(data_folder() / "hetionet"), "name": "hetionet"})
     graphs = synthetic_graphs() | {"hetionet": workspace.graph("hetionet")}
@@ -64,7 +69,8 @@ def tally(graphs: Mapping[str, Graph], labelled: pd.DataFrame) -> Counter[str]:
 
 def synthetic_graphs() -> dict[str, Graph]:
     schemas = tomllib.loads((SETS / "schemas.toml").read_text(encoding="utf-8"))
-    return {name: _synthetic(schema["types"], schema["relations"]) for name, schema in schemas.items()}
+    graphs = {name: _synthetic(schema["types"], schema["relations"]) for name, schema in schemas.items()}
+    return graphs | {"payments": payments.generate().graph}
 
 
 def questions(name: str) -> pd.DataFrame:

@@ -40,6 +40,10 @@ def test_meets_its_targets_on_each_set(name, synthetic, hetionet):
         ("Who was a1 paid by?", None, "a1"),
         ("Which accounts got paid by a1?", "a1", None),
         ("From which accounts did a1 receive transfers?", None, "a1"),
+        ("a1 paid which accounts?", "a1", None),
+        ("a1 was paid by which accounts?", None, "a1"),
+        ("Show only the accounts that commonly pay a1", None, "a1"),
+        ("For a1, list all payees", "a1", None),
         ("the payees of a1", "a1", None),
         ("Show transfers from a2 to a1", "a2", "a1"),
     ],
@@ -71,12 +75,31 @@ def test_a_misspelt_name_gets_choices_and_no_answer(assistant, bank):
         ("Which suspicious accounts paid a1?", '"suspicious"'),
         ("Which accounts didn't pay a1?", "negation"),
         ("Which accounts paid a1 more than 500?", "amounts"),
+        ("Which accounts only pay a1?", '"only"'),
+        ("Which accounts use several devices?", '"several"'),
+        ("Who paid a1 the most?", '"most"'),
+        ("Which accounts rarely pay a1?", '"rarely"'),
+        ("Which new accounts pay a1?", "predict_links"),
         ("hello", "No path"),
         ("accounts that pay " * 60, "longer than"),
     ],
 )
 def test_says_what_it_cannot_answer(assistant, bank, question, named):
     assert named in assistant.error("query_metapath", graph=bank, question=question)
+
+
+def test_whose_asks_for_the_owner(assistant, bank):
+    reply = assistant.call("query_metapath", graph=bank, question="Whose accounts paid a1?")
+    assert (reply["metapath"], reply["target"]) == ("Customer-owns-Account-pays>Account", "a1")
+
+
+def test_one_nodes_name_is_not_taken_for_part_of_anothers_unasked(hetionet):
+    assert from_question(hetionet, "Which drugs are good for the liver?", None, None).doubt
+
+
+def test_a_round_trip_is_not_reported_as_absent(assistant, bank):
+    reply = assistant.call("query_metapath", graph=bank, question="Who paid a1 and was paid by a1?")
+    assert "find_rings" in reply["summary"]
 
 
 def test_reads_the_limit_and_the_damping(assistant, bank):

@@ -9,8 +9,9 @@ from graphclue.lookup import matches
 from graphclue.metapaths.notation import parse, written
 from graphclue.metapaths.plan import Draft
 from graphclue.metapaths.questions.grammar import sentences
-from graphclue.metapaths.questions.lexicon import lexicon_of, word_class
+from graphclue.metapaths.questions.lexicon import lexicon_of
 from graphclue.metapaths.questions.links import DETOUR, Cost
+from graphclue.metapaths.questions.refusals import refuse_inexpressible, refuse_known_as_new
 from graphclue.metapaths.questions.search import readings
 from graphclue.metapaths.questions.terms import Term, terms_of
 from graphclue.metapaths.questions.understanding import AMBIGUOUS, Understanding
@@ -27,7 +28,9 @@ def understand(graph: Graph, question: str) -> Understanding:
     question, damping, limit = _without_settings(graph, question)
     question, metapaths = _without_notation(graph, question)
     terms = terms_of(graph, question)
+    refuse_inexpressible(terms)
     understanding = _anchored(metapaths, terms) if metapaths else _searched(graph, terms)
+    refuse_known_as_new(terms, understanding.drafts)
     return replace(understanding, damping=damping, limit=limit)
 
 
@@ -66,7 +69,6 @@ def _without_notation(graph: Graph, question: str) -> tuple[str, list[Metapath]]
 
 def _anchored(metapaths: list[Metapath], terms: list[Term]) -> Understanding:
     """Give each named node the end that has its type. Where both have it, "to" and "ending" mark the target."""
-    _refuse_inexpressible(terms)
     crossed = {node_type for metapath in metapaths for node_type in metapath.types}
     for term in terms:
         if term.noun and not term.noun.role and crossed.isdisjoint(term.noun.types):
@@ -90,7 +92,6 @@ def _anchored(metapaths: list[Metapath], terms: list[Term]) -> Understanding:
 
 
 def _searched(graph: Graph, terms: list[Term]) -> Understanding:
-    _refuse_inexpressible(terms)
     if unknown := [term for term in terms if term.unknown]:
         return _with_unknown(graph, terms, unknown)
     ways = list(sentences(graph, terms))
@@ -101,7 +102,7 @@ def _searched(graph: Graph, terms: list[Term]) -> Understanding:
         return Understanding(list(best))
     draft, cost = next(iter(best.items()))
     open_ended = (cost.guess and len(draft.metapath.steps) == 1) or (draft.source and draft.target)
-    doubt = AMBIGUOUS if len(best) > 1 else "The question leaves part of the path unsaid."
+    doubt = AMBIGUOUS if len(best) > 1 else "The question leaves part of the path or of a name unsaid."
     return Understanding(list(readings(graph, ways, slack=DETOUR if open_ended else 1)), doubt)
 
 
@@ -123,18 +124,6 @@ def _with_unknown(graph: Graph, terms: list[Term], unknown: list[Term]) -> Under
         ends = "".join(f", {end}={quoted(text)}" for end in ("source", "target") if (text := getattr(draft, end)))
         problem += f" Without that, the question would be metapath={written(graph, draft.metapath)}{ends}."
     raise GraphclueError(f"{problem} Search for a node with find_nodes. {_schema(graph)}")
-
-
-def _refuse_inexpressible(terms: list[Term]) -> None:
-    for place, term in enumerate(terms):
-        neighbours = terms[max(place - 1, 0) : place + 2 : 2]
-        either = term.word == "or" and not all(other.verb for other in neighbours)
-        if either or (term.word in word_class("inexpressible") and not (term.noun or term.verb)):
-            word = "not" if term.word == "t" else term.word
-            raise GraphclueError(
-                f"A metapath follows relations, and cannot express {quoted(word)}: it has no negation, alternatives, "
-                "amounts or dates. Ask for each path by itself, or use list_edges for amounts and dates."
-            )
 
 
 def _no_path(terms: list[Term]) -> str:

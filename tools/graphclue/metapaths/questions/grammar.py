@@ -7,7 +7,7 @@ from itertools import islice, pairwise, product, takewhile
 
 from graphclue.graph import Graph
 from graphclue.metapaths.questions.lexicon import Meanings, NounSense, lexicon_of, stem, word_class
-from graphclue.metapaths.questions.terms import Term, is_filler
+from graphclue.metapaths.questions.terms import Term, is_filler, terms_of
 
 ASKED = 0  # Noun 0 is the unnamed thing in "who paid a1?". A reading may leave it out.
 STRAINED = 4  # A reading that pays this much for one thing is a guess.
@@ -20,6 +20,8 @@ _MOST_SENSES = 16
 class Noun:
     types: Mapping[str, int]  # The cost of taking it for each type.
     name: str | None = None  # If it is one node.
+    # Types in which the name is only part of a longer one, while it names another node whole: "liver (cancer)".
+    stretched: frozenset[str] = frozenset()
     # The earlier nouns that it may be another word for, and the cost of taking it so.
     same_as: dict[int, int] = field(default_factory=dict)
     pronoun: bool = False
@@ -51,6 +53,7 @@ class Sentence:
 
 def sentences(graph: Graph, terms: Sequence[Term]) -> Iterator[Sentence]:
     """One for each way of taking the words, such as "target", that are both noun and verb."""
+    terms = _with_owner_asked(graph, terms)
     senses = [
         [replace(term, verb=None), replace(term, noun=None)] if term.noun and term.verb else [term] for term in terms
     ]
@@ -62,6 +65,14 @@ def sentences(graph: Graph, terms: Sequence[Term]) -> Iterator[Sentence]:
 
 def _word(terms: Sequence[Term], place: int) -> str:
     return terms[place].word if 0 <= place < len(terms) else ""
+
+
+def _with_owner_asked(graph: Graph, terms: Sequence[Term]) -> Sequence[Term]:
+    """With no noun before it, "whose" is "who has"."""
+    for place, term in enumerate(takewhile(lambda term: not term.is_noun, terms)):
+        if term.word == "whose":
+            return [*terms[:place], *terms_of(graph, "who has"), *terms[place + 1 :]]
+    return terms
 
 
 def _is_misplaced(terms: Sequence[Term], place: int) -> bool:
@@ -174,7 +185,8 @@ class _Parser:
             unlikely = lexicon_of(self.graph).unlikely
             loose = min(term.node_types.values())
             costs = {kind: cost + loose + DOUBTFUL * (kind in unlikely) for kind, cost in term.node_types.items()}
-            noun = Noun(costs, term.text)
+            whole = {kind for kind, cost in term.node_types.items() if not cost}
+            noun = Noun(costs, term.text, frozenset(costs.keys() - whole if whole - unlikely else ()))
         else:
             noun = Noun(dict.fromkeys(sorted(term.noun.types) if term.noun else self.nouns[ASKED].types, 0))
         noun.pronoun = not term.is_noun
@@ -237,15 +249,18 @@ class _Parser:
         if self.words[place] == "similar":  # "Similar symptoms", where symptoms do not resemble each other.
             verb, noun = self.terms[place].verb, self.terms[self._around(place)[1]].noun
             return bool(noun and not (verb and any(step.target_type in noun.types for step in verb.meanings)))
-        return bool(word_class("sharing").intersection((self.words[place], stem(self.words[place]))))
+        word = self.words[place]  # "Commonly" has the stem of "common", and says how often.
+        return word != "commonly" and bool(word_class("sharing").intersection((word, stem(word))))
 
     def _verb(self, place: int) -> Verb:
         term, after, later = self.terms[place], self._noun_before(place), self._next(place)
         assert term.verb
         gap = self.words[place + 1 : later]
+        following = self.terms[later] if later < len(self.terms) else None
+        if gap[-1:] == ["which"] and following and following.noun:  # "Warfarin binds which genes?"
+            gap.pop()
         reach = list(takewhile(lambda word: word not in word_class("boundaries"), gap))
         # Only a weak or adjectival verb may stand between a verb and its object: "binds overexpressed genes".
-        following = self.terms[later] if later < len(self.terms) else None
         describes = following and following.verb and following.word.endswith(("ed", "ar")) and later + 1 in self.places
         objects = {}
         if reach == gap and following and (later in self.places or describes):

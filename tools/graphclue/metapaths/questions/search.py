@@ -208,10 +208,14 @@ class _Search:
             # In "drugs that treat asthma in pregnancy", the side effect Pregnancy is not meant.
             doubtful = max(line[0].types[types[0]], line[1].types[types[1]]) >= DOUBTFUL
             stray = doubtful and not on_link[0] and bool(steps or len(line) > 2)
+            # Only a verb can make "the liver" mean liver cancer.
+            stretched = not on_link[0] and any(
+                types[end] in self.nouns[at].stretched for end in (0, 1) for at in line[end].nouns
+            )
             # "Through genes" leaves open how, so nothing goes without saying.
             assume = not any(self.nouns[thing.nouns[0]].through for thing in line[:2])
             ways += [
-                (1, route, price.plus(shared, guess=stray and route[0].relation not in self.usual))
+                (1, route, price.plus(shared, guess=stretched or (stray and route[0].relation not in self.usual)))
                 for route, price in priced(self.graph, candidates, on_link[0], assume)
             ]
         for links, route, price in sorted(ways, key=lambda way: way[2])[:_MOST_TIES]:

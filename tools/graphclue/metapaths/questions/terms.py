@@ -74,10 +74,9 @@ def is_filler(word: str) -> bool:
 
 def _is_grammar(text: str) -> bool:
     word = text.lower()
-    adverb = text.islower() and word.endswith("ly") and len(word) > 5
     classes = ("articles", "sharing", "inexpressible", "boundaries", "particles")
     known = any(word in word_class(name) or stem(word) in word_class(name) for name in classes)
-    return known or adverb or is_filler(word) or not word.isalnum()
+    return known or is_filler(word) or not word.isalnum()
 
 
 def _phrase(

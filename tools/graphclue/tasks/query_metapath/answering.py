@@ -104,6 +104,8 @@ def _examples(graph: Graph, plan: Plan, pair: Any, count: int, damping: float) -
 
 def _summary(graph: Graph, plans: list[Plan], found: pd.DataFrame, damping: float) -> str:
     which = "this metapath" if len(plans) == 1 else f"these {len(plans)} metapaths"
+    if all(plan.source is not None and plan.source == plan.target for plan in plans):
+        return "A path repeats no node, so none that returns to its start is counted. For cycles, use find_rings."
     if found.empty:
         return f"No path in the graph follows {which}, so the path count and the DWPC are 0."
     top = next(found.nlargest(1, "dwpc").itertuples())
