@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from graphclue.llm import Endpoint
 from graphclue.settings import settings
 
 
@@ -35,6 +36,7 @@ roots_option = click.option(
 def command(roots: list[Path], http: bool, **http_options: Any) -> None:
     """Serve the tools to an MCP client."""
     settings()  # A mistyped setting stops the start, not every call.
+    Endpoint()
     given = {name: value for name, value in http_options.items() if value is not None}
     if http:
         from graphclue_server.http_server import HttpSettings, serve_http

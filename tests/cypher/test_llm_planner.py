@@ -2,7 +2,7 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,36 +22,26 @@ def said(content, **fields):
 
 
 @pytest.fixture
-def endpoint(configure):
-    """Append to `replies`; read `requests` and `keys`."""
-    finished = threading.Event()
+def endpoint(configure, json_server):
+    """Append to `replies`; read `requests` and `headers`."""
+    seen, finished = SimpleNamespace(replies=[], requests=[], headers=[]), threading.Event()
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            server.keys.append(self.headers["Authorization"])
-            if (reply := server.replies.pop(0)) is SILENCE:
-                finished.wait()
-            elif reply:
-                self.send_response(reply[0])
-                self.send_header("Content-Type", "application/json")
-                self.end_headers()
-                self.wfile.write(reply[1].encode())
+    def answer(request):
+        seen.requests.append(request.body)
+        seen.headers.append(request.headers)
+        if (reply := seen.replies.pop(0)) is not SILENCE:
+            return reply
+        finished.wait()
+        return None
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.replies, server.requests, server.keys = [], [], []
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        configure(llm_model="test", llm_base_url=f"http://127.0.0.1:{server.server_port}/v1")
-        yield server
-        finished.set()
-        server.shutdown()
+    configure(llm_model="test", llm_base_url=f"{json_server(answer)}/v1")
+    yield seen
+    finished.set()
 
 
 def test_a_valid_plan_is_compiled_and_only_the_schema_and_question_are_sent(assistant, bank, endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "meant-for-openai")
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "meant-for-openai")
     endpoint.replies.append(said(plan(backwards=True, limit=1)))
     reply = assistant.call("query_metapath", graph=bank, question=QUESTION)
     assert (reply["planner"], reply["metapath"], len(reply["rows"])) == ("LLM", "Account<pays-Account", 1)
@@ -62,7 +52,7 @@ def test_a_valid_plan_is_compiled_and_only_the_schema_and_question_are_sent(assi
     assert '"relation": "buys_from"' in request["messages"][0]["content"]
     assert request["messages"][1] == {"role": "user", "content": QUESTION}
     assert "Alice" not in json.dumps(request)
-    assert endpoint.keys == ["Bearer none"]
+    assert "meant-for-openai" not in str(endpoint.headers[0])
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,14 @@
 import json
-import os
 import re
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
 
 from graphclue_server.cli import main
-
-
-@pytest.fixture(autouse=True)
-def _no_outside_settings(monkeypatch):
-    """The developer's own endpoints and data stay out of these tests."""
-    for name in list(os.environ):
-        if name.startswith(("GRAPHCLUE_HTTP_", "GRAPHCLUE_LLM_", "GRAPHCLUE_NEO4J_", "GRAPHCLUE_DATA", "OPENAI_")):
-            monkeypatch.delenv(name)
+from tests.endpoints import json_server, no_outside_settings  # noqa: F401
 
 
 @pytest.fixture
@@ -28,43 +18,15 @@ def graphclue():
 
 
 @pytest.fixture
-def json_server():
-    """Starts a loopback server on which `answer(path, body)` gives each status and JSON reply. Returns its URL."""
-
-    def start(answer):
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                status, reply = answer(self.path, json.loads(body or "null"))
-                self.send_response(status)
-                self.send_header("Content-Type", "application/json")
-                self.end_headers()
-                self.wfile.write(json.dumps(reply).encode())
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        server = running.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        running.callback(server.shutdown)
-        return f"http://127.0.0.1:{server.server_port}"
-
-    with ExitStack() as running:
-        yield start
-
-
-@pytest.fixture
-def scripted_model(json_server):
+def scripted_model(json_server):  # noqa: F811
     """Starts an OpenAI-compatible endpoint, and returns the options that choose it.
 
     `script(request)` gives the model's text, a list of (tool, arguments), or an HTTP status to fail with.
     """
 
     def start(script):
-        def complete(_path, request):
-            turn = script(request)
+        def complete(request):
+            turn = script(request.body)
             if isinstance(turn, int):
                 return turn, {"error": {"message": "scripted failure"}}
             message = {"role": "assistant", "content": turn}

@@ -48,13 +48,13 @@ def greet(client, token=None, **headers):
 
 @pytest.fixture
 def issuer(json_server):
-    def answer(path, _):
+    def answer(request):
         key = jwt.algorithms.ECAlgorithm.to_jwk(KEY.public_key(), as_dict=True) | {"kid": "one"}
         pages = {
             "/.well-known/openid-configuration": {"issuer": f"{url}/", "jwks_uri": f"{url}/keys"},
             "/keys": {"keys": [key]},
         }
-        return (200, pages[path]) if path in pages else (404, {})
+        return (200, pages[request.path]) if request.path in pages else (404, {})
 
     url = json_server(answer)
     return url

@@ -21,7 +21,7 @@ _RELATIONSHIPS = "MATCH (a)-[r]->(b) RETURN elementId(a), elementId(b), type(r),
 _LOOKS_LIKE_KEY = re.compile(r"(?i:identifier|uuid|key|code|number|(.*_)?id)|.*[a-z]I[dD]")
 
 
-class Server(BaseSettings):
+class Neo4jSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GRAPHCLUE_NEO4J_", env_ignore_empty=True)
 
     uri: str | None = None
@@ -38,7 +38,7 @@ def run(cypher: str, parameters: Mapping[str, Any], timeout_seconds: float) -> l
 
 def read() -> Source:
     """The whole database. Labels become node types, and relationship types become relations."""
-    with _reading(Server().load_timeout_seconds) as transaction:
+    with _reading(Neo4jSettings().load_timeout_seconds) as transaction:
         size = sum(transaction.run(f"MATCH {each} RETURN count(*)").single()[0] for each in ("()", "()-->()"))
         if size > MOST_RECORDS:
             raise GraphclueError(
@@ -72,7 +72,7 @@ def read() -> Source:
 
 @contextmanager
 def _reading(timeout_seconds: float) -> Iterator[Any]:
-    server = Server()
+    server = Neo4jSettings()
     if not server.uri:
         raise GraphclueError("No Neo4j is set up. The operator sets GRAPHCLUE_NEO4J_URI, and its _USER and _PASSWORD.")
     try:

@@ -16,7 +16,7 @@ from graphclue.metapaths.schema import Metapath
 from graphclue.work import checkpoint
 
 
-class Limits(BaseSettings):
+class CypherSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GRAPHCLUE_CYPHER_", env_ignore_empty=True)
 
     timeout_seconds: float = Field(default=30, gt=0)
@@ -28,13 +28,13 @@ def execute(names: Names, metapath: Metapath, query: Query) -> list[dict[str, An
     if names.dialect == "neo4j":
         from graphclue.io import neo4j
 
-        return neo4j.run(query.cypher, query.parameters, Limits().timeout_seconds)
+        return neo4j.run(query.cypher, query.parameters, CypherSettings().timeout_seconds)
     graph = names.graph
     used = np.array([metapath.uses(relation) for relation in graph.relations])
     with TemporaryDirectory() as folder:
         path = Path(folder, "graph.lbug")
         ladybug.write_database(graph.with_edges(used[graph.edges.relations]), path)
-        return ladybug.run(path, query.cypher, query.parameters, Limits().timeout_seconds)
+        return ladybug.run(path, query.cypher, query.parameters, CypherSettings().timeout_seconds)
 
 
 def agrees(
