@@ -17,6 +17,8 @@ from graphclue.atomic import replacing
 from graphclue.errors import GraphclueError
 
 _NAME = "graphclue"
+_START = ["-P", "-m", "graphclue_server", "serve"]
+_HTTP_FIELDS = {"type", "url", "headers"}  # Left in, they would keep the client calling that server.
 
 
 class _Client(NamedTuple):
@@ -47,34 +49,40 @@ _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.command("install")
 @click.argument("name", type=click.Choice(list(_CLIENTS)))
 @click.option(
-    "--root", "roots", multiple=True, type=_FOLDER, help="A data folder (repeatable; default: ~/graphclue-data)"
+    "--root",
+    "roots",
+    multiple=True,
+    type=_FOLDER,
+    help="A data folder (repeatable; default: as before, or ~/graphclue-data)",
 )
 @click.option("--config", type=click.Path(dir_okay=False, path_type=Path), help="Edit this file, not the usual one")
 @click.option("--skills", type=_FOLDER, help="Also put the agent skill in this folder, such as ~/.claude/skills")
 @click.option("--print", "only_print", is_flag=True, help="Print the entry and change nothing")
 def command(name: str, roots: tuple[Path, ...], config: Path | None, skills: Path | None, only_print: bool) -> None:
     """Add graphclue to an MCP client."""
-    client, roots = _CLIENTS[name], roots or (Path.home() / "graphclue-data",)
-    entry = _entry(client, roots)
+    client, folders = _CLIENTS[name], roots or (Path.home() / "graphclue-data",)
+    entry = _entry(client, folders)
     if only_print:
         click.echo(json.dumps({client.section: {_NAME: entry}}, indent=2))
         return
     config = config or client.config()
     try:
-        merged = _merged(config, client.section, entry)
-        for root in roots:
-            root.mkdir(parents=True, exist_ok=True)
+        merged = _merged(config, client.section, entry, keep_roots=not roots)
+        kept_roots = merged[client.section][_NAME]["args"] != entry["args"]
+        for folder in () if kept_roots else folders:
+            folder.mkdir(parents=True, exist_ok=True)
         _write(config, json.dumps(merged, indent=2, ensure_ascii=False) + "\n")
         if skills:
             _write(skills / _NAME / "SKILL.md", graphclue_prompts.text("SKILL"))
     except OSError as error:
         raise GraphclueError(f"Could not install: {error}.") from None
-    click.echo(f"Put your data in {' or '.join(map(str, roots))}, restart {name}, and ask it to list your graphs.")
+    where = "the same folders as before" if kept_roots else " or ".join(map(str, folders))
+    click.echo(f"Put your data in {where}, restart {name}, and ask it to list your graphs.")
 
 
 def _entry(client: _Client, roots: tuple[Path, ...]) -> dict[str, Any]:
     """Clients start servers with their own PATH and folder, so every path is absolute."""
-    arguments = ["-P", "-m", "graphclue_server", "serve", *(part for root in roots for part in ("--root", str(root)))]
+    arguments = [*_START, *(part for root in roots for part in ("--root", str(root)))]
     entry: dict[str, Any] = {
         **({"type": "stdio"} if client.typed else {}),
         "command": sys.executable,
@@ -85,7 +93,7 @@ def _entry(client: _Client, roots: tuple[Path, ...]) -> dict[str, Any]:
     return entry
 
 
-def _merged(config: Path, section: str, entry: dict[str, Any]) -> dict[str, Any]:
+def _merged(config: Path, section: str, entry: dict[str, Any], keep_roots: bool) -> dict[str, Any]:
     """The file's content with the entry in it. Settings that the user added to an earlier entry are kept."""
     way_out = "Nothing was changed. Run this again with --print, and paste the entry in by hand."
     saved = config.read_bytes() if config.exists() else b""
@@ -97,9 +105,12 @@ def _merged(config: Path, section: str, entry: dict[str, Any]) -> dict[str, Any]
         ) from None
     try:
         servers = content.setdefault(section, {})
-        earlier = servers.get(_NAME, {})
+        stale = _HTTP_FIELDS - entry.keys()
+        earlier = {key: value for key, value in servers.get(_NAME, {}).items() if key not in stale}
         environment = earlier.get("env", {}) | entry.get("env", {})
         servers[_NAME] = earlier | entry | ({"env": environment} if environment else {})
+        if keep_roots and (arguments := earlier.get("args", []))[: len(_START)] == _START:
+            servers[_NAME]["args"] = arguments
     except (AttributeError, TypeError):
         raise GraphclueError(f'{config} does not hold "{section}" as an object of servers. {way_out}') from None
     return content

@@ -79,6 +79,23 @@ def test_all_else_in_the_file_is_kept_with_its_link_its_permissions_and_a_backup
     assert {path.stat().st_mode & 0o777 for path in (real, *backups)} == {0o640}
 
 
+def test_installing_again_keeps_the_folders_unless_others_are_named(graphclue, tmp_path):
+    def installed(*options):
+        graphclue("install", "cursor", "--config", "mcp.json", *options)
+        return json.loads((tmp_path / "mcp.json").read_text())["mcpServers"]["graphclue"]["args"][-1]
+
+    assert installed("--root", "cases") == installed() == str(tmp_path / "cases")
+    assert installed("--root", "other") == str(tmp_path / "other")
+    assert not (tmp_path / "home").exists()
+
+
+def test_an_entry_for_a_remote_server_gives_way(graphclue, tmp_path):
+    remote = {"type": "http", "url": "https://graphs.example/mcp", "headers": {"Authorization": "Bearer x"}}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"graphclue": remote}}))
+    graphclue("install", "claude-desktop", "--config", "mcp.json")
+    assert remote.keys().isdisjoint(json.loads((tmp_path / "mcp.json").read_text())["mcpServers"]["graphclue"])
+
+
 @pytest.mark.parametrize(
     "content", ['{"servers": {', '// mine\n{"servers": {}}', "[]", '{"servers": []}', '{"servers": {"graphclue": 1}}']
 )
