@@ -22,9 +22,10 @@ def payments(assistant):
     return assistant.hold(replace(graph, clock="date", nodes=replace(graph.nodes, attributes=attributes)))
 
 
-def test_graphml_is_read_by_networkx(assistant, payments):
+@pytest.mark.parametrize("save_as", ["g.graphml", "g.graphml.gz"])
+def test_graphml_is_read_by_networkx(assistant, payments, save_as):
     network = nx.read_graphml(
-        assistant.call("export_graph", graph=payments, format="graphml", save_as="g.graphml")["saved_to"]
+        assistant.call("export_graph", graph=payments, format="graphml", save_as=save_as)["saved_to"]
     )
     assert dict(network.nodes(data="type")) == {"7": "account", "007": "account", ODD: "account", "d": "device"}
     assert network.nodes["7"] == {"type": "account", "is_fraud": True, "ID_": 1.5, "a_b": "x"}
@@ -86,6 +87,7 @@ def test_writes_nothing_if_one_file_is_somebody_elses(assistant, payments, tmp_p
     assert "did not write" in assistant.error("export_graph", graph=payments, format="parquet", save_as="g.parquet")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     assert "outside" in assistant.error("export_graph", graph=payments, format="neo4j", save_as="../elsewhere")
+    assert "empty" in assistant.error("export_graph", graph=payments, format="neo4j", save_as="")
 
 
 @pytest.mark.parametrize("format", ["graphml", "parquet", "neo4j"])

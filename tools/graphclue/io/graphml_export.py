@@ -1,10 +1,12 @@
 """GraphML, a block of rows at a time: networkx's writer needs gigabytes for a few million edges."""
 
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 from xml.sax.saxutils import quoteattr
 
 import pandas as pd
+import pyarrow as pa
 
 from graphclue.graph import Graph
 from graphclue.io.flat_tables import all_edges, all_nodes
@@ -17,7 +19,7 @@ _TYPES = {"f": "double", "b": "boolean"}
 
 def write_graphml(graph: Graph, path: Path) -> None:
     parts = [("node", all_nodes(graph), ["id"]), ("edge", all_edges(graph), ["source", "target"])]
-    with path.open("w", encoding="utf-8") as file:
+    with TextIOWrapper(pa.output_stream(path), "utf-8") as file:  # Compresses if the name ends in .gz.
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
         for tag, table, own in parts:
             for index, name in enumerate(table.columns[len(own) :]):

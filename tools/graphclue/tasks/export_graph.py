@@ -65,6 +65,8 @@ def export_graph(
 
 def _writers(graph: Graph, format: Format, save_as: str) -> dict[str, Writer]:
     """The name of each file to write, and how to write it."""
+    if not save_as.strip():  # As a folder, it would be the file system's root.
+        raise GraphclueError("save_as is empty. Give the name of a file or a folder.")
     if format == "ladybug":
         return {save_as: partial(write_database, graph)}
     if format == "neo4j":
