@@ -97,7 +97,7 @@ def _train_member(lesson: _Lesson, member: int) -> _Member:
     trees = boost(
         matrix,
         fraud,
-        max_iter=int(np.clip(40 + rarer / 4, 40, 250)),
+        max_iter=int(np.clip(20 + rarer, 40, 250)),
         max_leaf_nodes=int(np.clip(rarer**0.5 / 2, 4, 24)),
         max_features=max(0.15, min(8 / matrix.shape[1], 1.0)),
         l2_regularization=5.0,
@@ -111,12 +111,13 @@ def _train_member(lesson: _Lesson, member: int) -> _Member:
 
 def _blend(opinions: Floats, sample: Sample) -> Floats:
     """Logistic regression on held-out opinions, with weights that stay near the prior and never turn negative."""
-    design = np.column_stack([opinions, np.ones(len(opinions))])
+    rows = np.repeat(np.arange(len(opinions)), sample.repeats.max(axis=0))
+    design, fraud = np.column_stack([opinions[rows], np.ones(len(rows))]), sample.fraud[rows]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         margins, drift = design @ weights, np.append(weights[:-1] - _PRIOR_BLEND, 0)
-        value = np.logaddexp(0, margins).sum() - margins[sample.fraud].sum() + _FIRMNESS * drift @ drift / 2
-        return value, (expit(margins) - sample.fraud) @ design + _FIRMNESS * drift
+        value = np.logaddexp(0, margins).sum() - margins[fraud].sum() + _FIRMNESS * drift @ drift / 2
+        return value, (expit(margins) - fraud) @ design + _FIRMNESS * drift
 
     bounds = [(0.01, None)] * len(_PRIOR_BLEND) + [(None, None)]
     return minimize(loss, np.append(_PRIOR_BLEND, 0), jac=True, method="L-BFGS-B", bounds=bounds).x

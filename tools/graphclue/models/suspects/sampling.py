@@ -11,8 +11,8 @@ MODELS = 5
 _MOST_FRAUD = 6000
 _OTHERS_PER_FRAUD = 20
 _FEWEST_OTHERS, _MOST_OTHERS = 1000, 12_000
-# Where unlabelled cases stand in for legit ones, the truly legit are repeated to make up this share of them.
-_LEGIT_SHARE, _MOST_REPEATS = 0.5, 10
+# Where unlabelled cases stand in for legit ones, the truly legit are repeated until they weigh as much.
+_MOST_REPEATS = 20
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def draw(labels: Labels, with_unlabelled: bool) -> Sample:
     fraud = thinned(np.flatnonzero(labels.fraud), _MOST_FRAUD)
     legit = thinned(np.flatnonzero(labels.legit), wanted * MODELS // 2)
     unlabelled = thinned(np.flatnonzero(labels.unknown), with_unlabelled * wanted * MODELS // 2)
-    legit_repeats = _LEGIT_SHARE * min(len(unlabelled), wanted) / max(len(legit), 1)
+    legit_repeats = min(len(unlabelled), wanted) / max(len(legit), 1)
     # Plentiful cases are shown to fewer models, which leaves more models to score them.
     groups = [
         (fraud, MODELS - 1, 1),

@@ -74,10 +74,11 @@ def backtest_sentences(graph: Graph, test: Backtest | None) -> str:
         "latest": f"with all transactions in view but the labels hidden after {cutoffs}, of {hidden} flagged next",
         "random": f"of {hidden} hidden at random" + (f" over {test.rounds} rounds" if test.rounds > 1 else ""),
     }[test.design]
+    recall, low, high = map(percent, ours.recall)
     text = (
         f"Back-test: {setting}, {number(round(ours.found, 1))} came back in the top {test.top} of "
-        f"{counted(test.candidates, 'candidate')} ({percent(ours.recall.value)}, 95% interval {percent(ours.recall.low)} "
-        f"to {percent(ours.recall.high)}). Precision there was {percent(report.precision_at_least)}, a lower bound, as "
+        f"{counted(test.candidates, 'candidate')} ({recall}, 95% interval {low} to {high}). "
+        f"Precision there was {percent(report.precision_at_least)}, a lower bound, as "
         f"the rest may hold fraud that nobody has found. AUROC {ours.auroc}."
     )
     name, rival = _closest_rival(test)
