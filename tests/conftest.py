@@ -23,6 +23,11 @@ def configure(monkeypatch, tmp_path_factory):
             monkeypatch.setenv(f"GRAPHCLUE_{name.upper()}", str(value))
         settings.cache_clear()
 
+    # Keeps tests off the developer's own endpoints and limits.
+    for name in [
+        name for name in os.environ if name.startswith(("GRAPHCLUE_", "OPENAI_")) and name != "GRAPHCLUE_DATA"
+    ]:
+        monkeypatch.delenv(name)
     change(home=tmp_path_factory.mktemp("home"), deadline_seconds=600)
     yield change
     settings.cache_clear()

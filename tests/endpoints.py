@@ -1,19 +1,11 @@
-"""Fixtures that keep tests off the developer's own endpoints, and give them loopback ones instead."""
+"""A loopback stand-in for an LLM endpoint or an OAuth issuer."""
 
 import json
-import os
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-
-
-@pytest.fixture(autouse=True)
-def no_outside_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("GRAPHCLUE_HTTP_", "GRAPHCLUE_LLM_", "GRAPHCLUE_NEO4J_", "GRAPHCLUE_DATA", "OPENAI_")):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture

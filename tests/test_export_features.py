@@ -61,3 +61,11 @@ def test_an_argument_that_would_be_ignored_is_refused(assistant):
     assert "pairs_path cannot apply" in assistant.error(
         "export_features", graph="drugs", pairs_path="p.csv", save_as="m.npz"
     )
+
+
+def test_a_pairs_file_with_its_columns_the_other_way_round_means_the_same_pairs(assistant, tmp_path):
+    (tmp_path / "sales.csv").write_text("customer_id,merchant_id\n1,1\n1,2\n2,2\n3,2\n")
+    (tmp_path / "pairs.csv").write_text("merchant_id,customer_id\n1,2\n")
+    assistant.call("load_graph", path="sales.csv")
+    (row,) = assistant.call("export_features", graph="sales", features=["distance"], pairs_path="pairs.csv")["rows"]
+    assert row == {"source": "merchant:1", "target": "customer:2", "distance": 3}

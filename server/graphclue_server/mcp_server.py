@@ -41,6 +41,7 @@ class GraphclueServer(MCPServer[Any]):
         )
         self._roots, self._home = roots, home
         self._opening = asyncio.Lock()
+        self._warming: asyncio.Task[None] | None = None
         resources.register(self)
         prompts.register(self)
 
@@ -57,11 +58,17 @@ class GraphclueServer(MCPServer[Any]):
                 await asyncio.to_thread(lambda: self.workspace)
         return self.workspace
 
+    async def _warm_up(self) -> None:
+        await asyncio.sleep(0.05)  # Lets the tool list go out first.
+        await self.opened()
+
     @cached_property
     def _calls(self) -> Calls:
         return Calls(self.workspace)
 
     async def list_tools(self) -> list[Tool]:
+        # A client lists the tools long before it calls one, so the libraries can load in between.
+        self._warming = self._warming or asyncio.create_task(self._warm_up())
         views = {"draw_evidence": {"ui": {"resourceUri": case_app.URI}}}
         return [Tool.model_validate(tool | {"_meta": views.get(name)}) for name, tool in snapshots.stored().items()]
 

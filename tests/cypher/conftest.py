@@ -3,7 +3,7 @@ import pytest
 from benchmarks.questions import synthetic_graphs
 from graphclue.tasks._definition import task
 from graphclue.workspace import Workspace
-from tests.endpoints import json_server, no_outside_settings  # noqa: F401
+from tests.endpoints import json_server  # noqa: F401
 
 
 @pytest.fixture(scope="session")

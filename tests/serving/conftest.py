@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from graphclue_server.cli import main
-from tests.endpoints import json_server, no_outside_settings  # noqa: F401
+from tests.endpoints import json_server  # noqa: F401
 
 
 @pytest.fixture

@@ -88,6 +88,10 @@ def resolve_pairs(graph: Graph, pairs: pd.DataFrame, types: tuple[str, str] | No
     if types is None and len(joined := {(kind.source_type, kind.target_type) for kind in graph.relations}) == 1:
         (types,) = joined
     if types is not None:
+        # Where both types use the same ids, only the headers can tell that the columns come the other way round.
+        nouns = [_squashed(noun) for noun in pairs.attrs.get("nouns", ("", ""))]
+        if any(noun and noun == _squashed(other) for noun, other in zip(nouns, types[::-1], strict=True)):
+            types = types[::-1]
         for source_type, target_type in (types, types[::-1]):
             with suppress(UnresolvedNode):
                 return resolve_nodes(graph, pairs["source"], [source_type]), resolve_nodes(

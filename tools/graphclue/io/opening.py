@@ -33,7 +33,7 @@ _DECOMPRESSORS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
 }
 
 
-class Limits(BaseSettings):
+class LimitSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GRAPHCLUE_", env_ignore_empty=True)
 
     max_file_mb: int = Field(default=2000, ge=1)
@@ -73,7 +73,7 @@ def parsing(name: str, kind: str) -> Iterator[None]:
 
 
 def check_size(name: str, size: int, setting: str = "max_file_mb") -> None:
-    if size > MEGABYTE and size > (limit := getattr(Limits(), setting)) * MEGABYTE:
+    if size > MEGABYTE and size > (limit := getattr(LimitSettings(), setting)) * MEGABYTE:
         raise GraphclueError(
             f"{name} holds more than the limit of {limit:,} MB. Load a part of it, or have the operator raise "
             f"GRAPHCLUE_{setting.upper()}."
@@ -132,7 +132,7 @@ def _members(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]
 
 
 def _drained(name: str, stream: Any, consumed: Callable[[], int]) -> bytes:
-    whole, most = io.BytesIO(), Limits().max_file_mb * MEGABYTE
+    whole, most = io.BytesIO(), LimitSettings().max_file_mb * MEGABYTE
     with stream:
         while whole.write(stream.read(MEGABYTE)):
             checkpoint(f"decompressing {name}")

@@ -14,10 +14,9 @@ from graphclue.io.cells import Column, distinct, examples, flags, floats, is_tex
 from graphclue.io.headers import words_of
 from graphclue.io.numbers import numbers
 from graphclue.io.source import Clock, Table
-from graphclue.tables import Floats
+from graphclue.tables import DAY, Floats
 from graphclue.words import quoted
 
-DAY = 86_400
 TIME_OF_DAY = r"^\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([AaPp][Mm])?$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = (

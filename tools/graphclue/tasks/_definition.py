@@ -1,6 +1,7 @@
 """A task function, read as a tool: its validated arguments and its JSON schemas."""
 
 import inspect
+import threading
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
@@ -12,6 +13,9 @@ from graphclue.errors import GraphclueError, unknown
 from graphclue.replies.report import Report
 from graphclue.words import clipped
 from graphclue.workspace import Workspace
+
+# Threads that import overlapping packages at once can each see the other's half-loaded modules.
+_importing = threading.Lock()
 
 
 class Task:
@@ -55,7 +59,8 @@ class Task:
 
 @cache
 def task(name: str) -> Task:
-    return Task(name)
+    with _importing:
+        return Task(name)
 
 
 def _problem(detail: Mapping[str, Any]) -> str:
