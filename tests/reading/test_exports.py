@@ -216,7 +216,7 @@ def test_every_row_that_is_skipped_or_mended_is_counted_with_an_example(desk):
         ('from,to\na,"b\nc,d\ne,f"\n', "stray"),
         ("from,to,amount\n" + "a,b,1,234.50\n" * 5 + "a,b,2\n" * 9, "Put quotes"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
     ],
 )
 def test_a_broken_file_is_refused_with_the_cause(desk, content, cause):

@@ -51,7 +51,7 @@ def _edge_order(edges: Edges, graph: Graph) -> Integers:
     onward = edges.targets.astype(np.int64) * len(graph.relations) + edges.relations
     width = graph.node_count * len(graph.relations)
     kinds = edges.sources * np.int64(width) + onward
-    order = None if edges.times is None else np.argsort(edges.times)
+    order: Integers | None = None if edges.times is None else np.argsort(edges.times)
     fits_at_once = graph.node_count * width << graph.edge_count.bit_length() < 2**63
     for keys in [kinds] if fits_at_once else [onward, edges.sources]:
         order = _stably_by(keys, order)
@@ -69,8 +69,8 @@ def _edge_order(edges: Edges, graph: Graph) -> Integers:
             if column is not None and column.size
         ]
         labels = graph.edge_labels.values[rows] if graph.edge_labels else None
-        keys = [labels, *last_resort, rest.amounts, rest.times, kinds[rows]]
-        order[tied] = rows[np.lexsort([key for key in keys if key is not None])]
+        columns = [labels, *last_resort, rest.amounts, rest.times, kinds[rows]]
+        order[tied] = rows[np.lexsort([column for column in columns if column is not None])]
     return order
 
 

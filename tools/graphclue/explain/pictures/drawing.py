@@ -77,7 +77,9 @@ def _draw_spot(axes: Axes, graph: Graph, spot: Spot, types: list[str], side: tup
         axes.text(*spot.at, _plain(spot.text), ha="center", va="center", bbox=box, zorder=4, gid=spot.key)
         return
     label, size = int(graph.labels.values[spot.node]), 30 if spot.focus else 21
-    look = _look(types.index(graph.type_of(spot.node)), label) | {"mew": 3 if spot.focus or spot.evidence else 1}
+    look: dict[str, Any] = _look(types.index(graph.type_of(spot.node)), label) | {
+        "mew": 3 if spot.focus or spot.evidence else 1
+    }
     look |= {"mec": BLUE} if spot.evidence else {}
     axes.plot(*spot.at, **look, ms=size * (0.8 if look["marker"] in "Ds" else 1), zorder=4, gid=spot.key)
     mark_colour = "white" if label == FRAUD else MUTED
@@ -88,8 +90,8 @@ def _draw_spot(axes: Axes, graph: Graph, spot: Spot, types: list[str], side: tup
     gap = size / 144 + 0.06
     beside = (spot.at[0] + side[0] * gap, spot.at[1] + side[1] * gap)
     anchor = {"ha": ("center", "left", "right")[side[0]], "va": ("center", "bottom", "top")[side[1]]}
-    box = {"fc": "white", "ec": "none", "pad": 1, "alpha": 0.9}
-    axes.text(*beside, name, **anchor, size=9.5, weight="bold" if spot.focus else "normal", bbox=box, zorder=5)  # type: ignore[arg-type]
+    halo = {"fc": "white", "ec": "none", "pad": 1, "alpha": 0.9}
+    axes.text(*beside, name, **anchor, size=9.5, weight="bold" if spot.focus else "normal", bbox=halo, zorder=5)  # type: ignore[arg-type]
 
 
 def _free_side(spot: Spot, scene: Scene, spots: dict[str, Spot]) -> tuple[int, int]:
@@ -128,7 +130,8 @@ def _draw_link(axes: Axes, link: Link, spots: dict[str, Spot], both_ways: bool, 
         places = _curve(start, end, bend, best + np.array([0, -0.08, 0.08, -0.16, 0.16, -0.24]))
         taken.append(places[np.minimum(_clearance(places, np.array(taken), _LABEL_ROOM), 1).argmax()])
         box = {"fc": "white", "ec": "none", "pad": 0.8}
-        axes.text(*taken[-1], _plain(link.text), ha="center", va="center", size=8.5, color=colour, bbox=box, zorder=3)
+        x, y = taken[-1]
+        axes.text(x, y, _plain(link.text), ha="center", va="center", size=8.5, color=colour, bbox=box, zorder=3)
 
 
 def _gap(spot: Spot, direction: Any) -> float:
