@@ -16,6 +16,7 @@ from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import counted, listed, number
 
 _HOUR = 3600
+_NAMES_AT_ONCE = 500_000
 _GROUPS = {"source": "from the same source", "target": "to the same target", "pair": "between the same two"}
 
 
@@ -37,20 +38,30 @@ def mention(graph: Graph, row: int) -> str:
 
 
 def table(graph: Graph, rows: Integers) -> pd.DataFrame:
-    """What identifies these edges in the input. Without ids of their own, they are named for their ends."""
+    """What identifies these edges in the input."""
     edges = graph.edges
-    sources, targets = graph.ids[edges.sources[rows]], graph.ids[edges.targets[rows]]
-    starts = _starts_pair(graph)
-    repeats = rows - np.flatnonzero(starts)[np.cumsum(starts)[rows] - 1]
-    ids = sources + " -> " + targets
-    ids = ids.where(repeats == 0, ids + " #" + pd.Index(repeats + 1).astype("str"))
-    columns = {"id": ids if edges.ids is None else edges.ids[rows].where(edges.ids[rows].notna(), ids)}
-    columns |= {"source": sources, "target": targets}
+    ends = {"source": edges.sources[rows], "target": edges.targets[rows]}
+    columns = {
+        "id": _ids(graph, rows),
+        **{name: pd.Categorical.from_codes(nodes, graph.ids) for name, nodes in ends.items()},
+    }
     if edges.amounts is not None:
         columns["amount"] = edges.amounts[rows]
     if edges.times is not None:
         columns["time"] = pd.to_datetime(edges.times[rows], unit="s") if graph.clock == "date" else edges.times[rows]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _ids(graph: Graph, rows: Integers) -> pd.Index:
+    """An edge without an id of its own is named for its ends: "a -> b", and then "a -> b #2"."""
+    edges, firsts = graph.edges, np.flatnonzero(_starts_pair(graph))
+    parts = []
+    for some in np.array_split(rows, len(rows) // _NAMES_AT_ONCE + 1):
+        repeats = some - firsts[np.searchsorted(firsts, some, "right") - 1]
+        names = graph.ids[edges.sources[some]] + " -> " + graph.ids[edges.targets[some]]
+        names = names.where(repeats == 0, names + " #" + pd.Index(repeats + 1).astype("str"))
+        parts.append(names if edges.ids is None else edges.ids[some].where(edges.ids[some].notna(), names))
+    return parts[0].append(parts[1:])
 
 
 def _starts_pair(graph: Graph) -> Mask:
@@ -70,11 +81,13 @@ def _groups(graph: Graph, by: str) -> Integers:
 
 def _others(graph: Graph, by: str, marks: Floats | Mask) -> Floats:
     groups = _groups(graph, by)
-    return np.bincount(groups, marks)[groups] - marks.astype(float)
+    totals = np.bincount(groups, marks).astype(float)[groups]
+    totals -= marks
+    return totals
 
 
 def _company(graph: Graph, by: str) -> Floats:
-    return _others(graph, by, np.ones(graph.edge_count))
+    return _others(graph, by, np.ones(graph.edge_count, bool))
 
 
 def _flagged(graph: Graph, by: str) -> Floats:
@@ -110,8 +123,11 @@ def _or_missing(graph: Graph, column: Floats | None) -> Floats:
 
 def _relative_amount(graph: Graph, by: str) -> Floats:
     sizes = np.abs(_or_missing(graph, graph.edges.amounts))
-    total, count = _others(graph, by, np.nan_to_num(sizes)), _others(graph, by, ~np.isnan(sizes))
-    return sizes * count / np.where(total > 1e-9 * sizes, total, np.nan)
+    total = _others(graph, by, np.nan_to_num(sizes))
+    total[total <= 1e-9 * sizes] = np.nan
+    sizes /= total
+    sizes *= _others(graph, by, ~np.isnan(_or_missing(graph, graph.edges.amounts)))
+    return sizes
 
 
 def _wait(graph: Graph, by: str, later: bool) -> Floats:

@@ -78,7 +78,7 @@ class Cases:
 
     @cached_property
     def rows(self) -> Integers:
-        return np.flatnonzero(self.scope.members(self.graph))
+        return np.flatnonzero(self.scope.members(self.graph)).astype(np.int32)
 
     @cached_property
     def labels(self) -> Labels:
