@@ -23,6 +23,11 @@ def one_thread() -> Any:
     return _libraries().limit(limits=1, user_api="openmp")
 
 
+def one_blas_thread() -> Any:
+    """Sums in BLAS round differently with each thread count. The limit is the process's, so set it around all fits."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 @cache
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from graphclue.models.boosting import Matrix, boost, one_thread
+from graphclue.models.boosting import Matrix, boost, one_blas_thread, one_thread
 from graphclue.models.metrics import auroc
 from graphclue.tables import Floats, Mask
 from graphclue.work import map_chunks
@@ -48,7 +48,8 @@ def logistic_regression(strength: float = 1.0) -> Pipeline:
 
 def compare_models(names: Sequence[str], splits: Sequence[Split]) -> Comparison:
     """Both classes must be in each split's training rows, and among the test rows as a whole."""
-    linear, trees, coefficients, importances = zip(*map_chunks(_try_split, None, splits, "training"), strict=True)
+    with one_blas_thread():
+        linear, trees, coefficients, importances = zip(*map_chunks(_try_split, None, splits, "training"), strict=True)
     truth = np.concatenate([split.test_truth for split in splits])
     # An undefined value ranks lowest.
     columns = np.nan_to_num(np.concatenate([split.test for split in splits]), nan=-np.inf).T

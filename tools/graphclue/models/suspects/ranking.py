@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from graphclue.graph import Graph
-from graphclue.models.boosting import Matrix, boost
+from graphclue.models.boosting import Matrix, boost, one_blas_thread
 from graphclue.models.metrics import auroc
 from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
@@ -57,7 +57,8 @@ def rank(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> R
     """The scope must hold at least one case."""
     cases = Cases(graph, scope)
     selection = select(cases, features)
-    method, columns, scorer = _fit(cases, selection.columns)
+    with one_blas_thread():
+        method, columns, scorer = _fit(cases, selection.columns)
     batches = np.array_split(np.arange(len(cases)), len(cases) // _ROWS_AT_ONCE + 1)
     scores = np.empty(len(cases))
     for batch, matrix in zip(batches, cases.matrices(columns, batches), strict=True):
