@@ -46,8 +46,8 @@ def rows() -> Iterator[Row]:
         ("betweenness", graphs.hub_heavy(10_000), node_feature("betweenness")),
         ("closeness", graphs.hub_heavy(50_000), node_feature("closeness")),
         ("weighted betweenness", graphs.hub_heavy(2500, weighted=True), node_feature("weighted_betweenness")),
-        ("five-node orbits", graphs.hub_heavy(10_000), node_feature("orbit_72")),
-        ("4 million pair scores", graphs.hub_heavy(50_000), pair_scores),
+        ("five-node orbits", graphs.hub_heavy(100_000), node_feature("orbit_72")),
+        ("4 million pair scores", graphs.hub_heavy(200_000), pair_scores),
     ]:
         (two, values), (one, expected) = on_threads(2, case, work), on_threads(1, case, work)
         np.testing.assert_array_equal(values, expected)

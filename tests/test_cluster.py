@@ -57,7 +57,7 @@ def biology():
 WORK = {
     "brandes": lambda _: plain().features("betweenness"),
     "breadth": lambda _: plain().features("closeness"),
-    "graphlets": lambda _: plain().features("graphlets5"),
+    "graphlets": lambda _: graphclue.load(nx.gnp_random_graph(1500, 0.05, seed=0)).features("graphlets5"),
     "overlap": pair_scores,
     "counting": lambda _: biology().query_metapath(metapath="drug-binds-gene-involves-illness").table,
     "significance": lambda _: biology().explain_link("drug1", "illness1").table,

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from graphclue.compiled import Indices, adjacency, compiled
 
 Counts = NDArray[np.int64]
-_CHUNK_STEPS = 3e8
+_CHUNK_STEPS = 5e7
 
 
 @dataclass(frozen=True)
