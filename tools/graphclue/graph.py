@@ -237,6 +237,10 @@ class Graph:
         """The other end of each of the node's edges."""
         return self.edges.sources[rows] + self.edges.targets[rows] - node
 
+    def is_flagged(self, rows: Integers) -> Mask:
+        """Whether each edge is itself labelled fraud."""
+        return self.edge_labels.fraud[rows] if self.edge_labels else np.zeros(len(rows), bool)
+
     def is_directed(self, rows: Integers | slice) -> Mask:
         return np.array([relation.directed for relation in self.relations], bool)[self.edges.relations[rows]]
 

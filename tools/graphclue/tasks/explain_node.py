@@ -104,7 +104,14 @@ def _introduction(graph: Graph, node: int) -> str:
     labelled = graph.labels.fraud_count or not graph.labels.unknown[node]
     who = f"{graph.mention(node)} ({graph.type_of(node)}{f', {graph.labels.word(node)}' if labelled else ''})"
     if node < graph.without_resources.node_count:
-        return f"{who} has {counted(graph.without_resources.degrees()[node], 'neighbour')}."
+        core = graph.without_resources
+        flagged = core.is_flagged(core.edges_at(node)) if core.edge_labels else None
+        own = (
+            ""
+            if flagged is None
+            else f" Flagged as fraud: {flagged.sum():,} of its {counted(len(flagged), 'transaction')}."
+        )
+        return f"{who} has {counted(core.degrees()[node], 'neighbour')}.{own}"
     users = graph.neighbours(node)
     known = users[graph.labels.fraud[users]]
     fraud = f" Known fraudsters among them: {graph.mentions(known)}." if len(known) else ""

@@ -139,7 +139,10 @@ def _summary(name: str, graph: Graph) -> str:
     if (times := graph.edges.times) is not None and not np.isnan(times).all():
         summary += f", from {graph.when(np.nanmin(times))} to {graph.when(np.nanmax(times))}"
     summary += "."
-    for labels, noun in ((graph.labels, "node"), (graph.edge_labels, "edge")):
+    for labels, noun in (
+        (graph.labels, "node"),
+        (graph.without_resources.edge_labels if graph.edge_labels else None, "edge"),
+    ):
         if labels and not labels.unknown.all():
             summary += (
                 f" Known fraud: {counted(labels.fraud_count, noun)}; not flagged: {labels.legit.sum():,}; "

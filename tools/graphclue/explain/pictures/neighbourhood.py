@@ -79,7 +79,8 @@ def _most_telling(graph: Graph, rows: Integers, far_ends: Integers, cited: Seque
     sizes = np.ones(len(rows)) if graph.edges.amounts is None else np.abs(np.nan_to_num(graph.edges.amounts[rows]))
     shared = (neighbours >= graph.without_resources.node_count) & (graph.degrees()[neighbours] > 1)
     order = np.lexsort((-graph.degrees()[neighbours], -np.bincount(position, sizes)))
-    priority = (2 * np.isin(neighbours, cited) + 2 * graph.labels.fraud[neighbours] + 3 * shared)[order]
+    tainted = graph.labels.fraud[neighbours] | np.isin(neighbours, far_ends[graph.is_flagged(rows)])
+    priority = (2 * np.isin(neighbours, cited) + 2 * tainted + 3 * shared)[order]
     # A hub meets some fraudsters by chance; drawing only those would make it look surrounded by them.
     priority[np.argsort(-priority, kind="stable")[_MOST_FAVOURED:]] = 0
     order = order[np.argsort(-priority, kind="stable")]

@@ -84,6 +84,11 @@ def as_context(links: Iterable[Link]) -> list[Link]:
 
 
 def rows_text(graph: Graph, rows: Integers) -> str:
+    flagged = graph.is_flagged(rows).sum()
+    return f"{_total_text(graph, rows)} ({flagged:,} flagged)".strip() if flagged else _total_text(graph, rows)
+
+
+def _total_text(graph: Graph, rows: Integers) -> str:
     """The summed amount, with the number of rows in it; without amounts, the relations."""
     if graph.edges.amounts is not None and not np.isnan(amounts := graph.edges.amounts[rows]).all():
         total = float(np.nansum(amounts))

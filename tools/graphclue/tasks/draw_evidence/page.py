@@ -74,13 +74,14 @@ def _comparison(graph: Graph, feature: Feature, node: int) -> dict[str, Any]:
 
 
 def _edges(graph: Graph, rows: Integers, drawn: list[int]) -> list[dict[str, Any]]:
-    """In date order. If there are too many, those in the picture and then the largest."""
+    """In date order. If there are too many, those flagged or in the picture, and then the largest."""
     edges = graph.edges.take(rows)
     amounts, times = (
         np.full(len(rows), np.nan) if column is None else column for column in (edges.amounts, edges.times)
     )
     in_picture = np.isin(edges.sources, drawn) & np.isin(edges.targets, drawn)
-    kept = np.lexsort((-np.abs(amounts), ~in_picture))[:_MOST_ROWS]
+    flagged = graph.is_flagged(rows)
+    kept = np.lexsort((-np.abs(amounts), ~(in_picture | flagged)))[:_MOST_ROWS]
     return [
         {
             "time": graph.when(times[row]) or "",
@@ -88,6 +89,7 @@ def _edges(graph: Graph, rows: Integers, drawn: list[int]) -> list[dict[str, Any
                 (graph.mention(end), graph.labels.fraud[end], end) for end in (edges.sources[row], edges.targets[row])
             ],
             "relation": graph.relations[edges.relations[row]].name,
+            "flagged": flagged[row],
             "amount": "" if np.isnan(amounts[row]) else number(amounts[row]),
         }
         for row in kept[np.argsort(times[kept], kind="stable")]
