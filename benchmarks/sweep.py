@@ -15,7 +15,6 @@ from typing import Any
 from benchmarks.harness import Row, duration, timed
 from benchmarks.interfaces import by_command, in_python, over_mcp, write_payments
 from benchmarks.memory import PeakMemory
-from graphclue.errors import GraphclueError
 
 SIZES = [int(size) for size in os.environ.get("SWEEP_SIZES", "1000 100000 1000000 10000000").split()]
 INTERFACES = {"MCP": over_mcp, "Command line": by_command, "Python": in_python}
@@ -47,13 +46,9 @@ def measure(folder: Path, files: dict[str, Any], interface: str) -> Iterator[Row
             arguments = arguments if tool == "load_graph" else {"graph": "bank", **arguments}
             if "save_as" in arguments:
                 arguments["save_as"] = arguments["save_as"].format(out=out)
-            try:
-                with PeakMemory() as memory:
-                    cold, warm = (timed(partial(ask, tool, arguments), 1)[0] for _ in range(2))
-                yield {tool: f"{duration(cold)}, {duration(warm)}, {memory}"}
-            except GraphclueError as error:
-                print(error)
-                yield {tool: "refused"}
+            with PeakMemory() as memory:
+                cold, warm = (timed(partial(ask, tool, arguments), 1)[0] for _ in range(2))
+            yield {tool: f"{duration(cold)}, {duration(warm)}, {memory}"}
 
 
 def rows() -> Iterator[Row]:

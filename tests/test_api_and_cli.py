@@ -57,3 +57,8 @@ def test_a_failed_command_says_why_without_a_traceback():
     assert (result.exit_code, result.stdout) == (1, "")
     assert 'No node has the id or name "nobody"' in result.stderr
     assert run("explain-node", "payments", "a1", "extra").exit_code == 2
+
+
+def test_a_name_that_the_terminal_cannot_encode_is_escaped():
+    run("load-graph", "--edges", "Zoë,b", "--name", "g")
+    assert "Zo\\xeb" in CliRunner(charset="ascii").invoke(main, ["list-edges", "g"]).stdout

@@ -3,6 +3,7 @@
 import threading
 from types import SimpleNamespace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+import graphclue
 from graphclue.atomic import replacing
 from graphclue.disk_cache import DiskCache
 from graphclue.io.saving import write_table
@@ -20,7 +22,7 @@ from graphclue.replies.report import Code, Part, Report
 from graphclue.tables import Edges
 from graphclue.words import counted, listed, number, percent
 from graphclue.work import map_chunks, spans
-from tests.graphs import AWKWARD
+from tests.graphs import AWKWARD, from_networkx
 
 
 def total(values, span):
@@ -156,3 +158,20 @@ def test_edges_are_ordered_by_ends_relation_time_and_amount(node_count):
     found = edges.take(_edge_order(edges, graph))
     expected = edges.take(np.lexsort([amounts, times, edges.relations, *ends[::-1]]))
     np.testing.assert_equal(vars(found), vars(expected))
+
+
+def test_a_graph_that_outgrows_the_budget_keeps_the_views_that_it_is_using(configure):
+    configure(memory_mb=1)
+    graph = from_networkx(nx.barabasi_albert_graph(20_000, 3, seed=0))
+    first = graph.adjacency()
+    graph.strengths()
+    assert graph.adjacency() is first
+
+
+def test_the_graph_in_use_is_not_pushed_out_by_its_own_values(configure):
+    configure(memory_mb=1)
+    session = graphclue.load("payments:20000")
+    graph = session.graph
+    for key in range(5):
+        graph.cached(key, lambda: np.zeros(500_000))
+    assert session.graph is graph

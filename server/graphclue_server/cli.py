@@ -1,5 +1,7 @@
 """The `graphclue` command."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -49,3 +51,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="graphclue")
 def main() -> None:
     """Ask a graph who is next, and why. Start with `graphclue demo`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not lose the answer.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -20,6 +20,9 @@ from graphclue.tables import Edges, Floats, Integers, Mask, Nodes, NodeType, Rel
 Value = TypeVar("Value")
 Direction = Literal["both", "out", "in"]
 
+# Bytes of views and features that one job reads again and again. With less, it would rebuild them without end.
+_ROOM_PER_EDGE, _ROOM_PER_NODE = 100, 900
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
@@ -109,7 +112,8 @@ class Graph:
         memo = self._by_labels if labels else self._by_structure
         if slow and (disk := self.disk):
             build = partial(self._from_disk, disk, key, labels, build)
-        return memo.get(key, build, borrowed=(self.nodes, self.edges))
+        room = _ROOM_PER_EDGE * self.edge_count + _ROOM_PER_NODE * self.node_count
+        return memo.get(key, build, borrowed=(self.nodes, self.edges), least_room=room)
 
     def _from_disk(self, disk: DiskCache, key: Hashable, labels: bool, build: Callable[[], Value]) -> Value:
         return disk.get((self.fingerprint, labels and self._labels_digest(), key), build)

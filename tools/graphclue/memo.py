@@ -25,8 +25,13 @@ class Memo:
     def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
         return Memo, ()
 
-    def get(self, key: Hashable, build: Callable[[], Value], borrowed: tuple[object, ...] = ()) -> Value:
-        """`borrowed` objects are alive anyway, so a value is not charged for referring to them."""
+    def get(
+        self, key: Hashable, build: Callable[[], Value], borrowed: tuple[object, ...] = (), least_room: int = 0
+    ) -> Value:
+        """`borrowed` objects are alive anyway, so a value is not charged for referring to them.
+
+        Nothing is evicted for this value until `least_room` bytes are in use, however low the budget is.
+        """
         value = self._values.get(key, _MISSING)
         if value is not _MISSING:
             _ledger.touch(self, key)
@@ -38,7 +43,7 @@ class Memo:
             value = self._values.get(key, _MISSING)
             if value is _MISSING:
                 value = self._values[key] = build()
-                _ledger.add(self, key, size_of(value, set(map(id, borrowed))))
+                _ledger.add(self, key, size_of(value, set(map(id, borrowed))), least_room)
             return value
         finally:
             self._building.pop(key, None)
@@ -61,8 +66,8 @@ class _Ledger:
             if (memo._reference, key) in self._sizes:
                 self._sizes.move_to_end((memo._reference, key))
 
-    def add(self, memo: Memo, key: Hashable, size: int) -> None:
-        budget = settings().memory_mb * 2**20
+    def add(self, memo: Memo, key: Hashable, size: int, least_room: int) -> None:
+        budget = max(settings().memory_mb * 2**20, least_room)
         with self._lock:
             self._total += size - self._sizes.pop((memo._reference, key), 0)
             self._sizes[memo._reference, key] = size

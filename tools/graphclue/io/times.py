@@ -165,7 +165,7 @@ def moment(text: str, clock: Clock, argument: str, end: bool = False) -> float:
             raise GraphclueError(f"This graph's times are step numbers, so {argument} cannot be {quoted(text)}.")
         return float(text.removeprefix("step "))
     if re.fullmatch(r"[12]\d{3}(-(0[1-9]|1[0-2]))?", text):
-        start = np.datetime64(text) + int(end)
+        start = np.datetime64(text) + np.timedelta64(int(end), "M" if "-" in text else "Y")
         return float(start.astype("datetime64[s]").astype(np.int64)) - end * 1e-6
     with suppress(GraphclueError):
         (value,), found = times(Table.of(argument, [{"step": text}]), "step", None)
