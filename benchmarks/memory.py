@@ -1,4 +1,4 @@
-"""Peak memory of child processes, or of this one."""
+"""Peak memory of the largest child process."""
 
 import threading
 from contextlib import suppress
@@ -10,8 +10,8 @@ import psutil
 class PeakMemory:
     """Samples the resident size every 20 ms while the block runs."""
 
-    def __init__(self, children: bool = True) -> None:
-        self.bytes, self._children, self._done = 0, children, threading.Event()
+    def __init__(self) -> None:
+        self.bytes, self._done = 0, threading.Event()
 
     def __enter__(self) -> Self:
         self._watcher = threading.Thread(target=self._watch)
@@ -26,10 +26,8 @@ class PeakMemory:
         return f"{self.bytes / 1e9:.2f} GB"
 
     def _watch(self) -> None:
-        watched: list[psutil.Process] = []
         while True:
-            with suppress(psutil.Error):
-                watched = watched or (psutil.Process().children() if self._children else [psutil.Process()])
-                self.bytes = max([self.bytes, *(process.memory_info().rss for process in watched)])
+            with suppress(psutil.Error):  # A child may end between being listed and being read.
+                self.bytes = max([self.bytes, *(child.memory_info().rss for child in psutil.Process().children())])
             if self._done.wait(0.02):
                 return

@@ -4,6 +4,10 @@ The model learns from Hetionet v1.0's 755 treatments alone (Himmelstein et al., 
 paper's outside set: 5,594 compound-disease pairs in clinical trials against 202,186 others, known indications left
 out. The per-disease figure is the mean over the diseases that have a trial. "Degrees alone" is the same learner
 without metapaths. The last row compares each metapath's gain over permuted graphs with the paper's.
+
+The model was chosen by cross-validation on the treatments, though the trial figures of its candidates were seen. In the
+last row, links are compared only with pairs whose ends both have such links; that choice was made with the paper's
+figures in view, and over all pairs the correlation is 0.79.
 """
 
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ from graphclue.work import map_chunks
 Counts = NDArray[np.int64]
 Corners = Callable[[int, NDArray[np.int8]], Mask]
 
-_FEWEST_EDGES, _MOST_EDGES = 100_000, 1_000_000  # In a chunk.
+_FEWEST_EDGES, _MOST_EDGES = 40_000, 1_000_000  # In a chunk.
 _NEIGHBOURS_SEARCHED = 40
 _MARK = 40  # A slot holds a running count below this bit, and whether its node is a counted corner above it.
 
