@@ -45,9 +45,13 @@ async def one_by_one(server):
         return [await answer(client, *entry) for entry in MIXED]
 
 
-async def crowd(url, seed, serial):
+def goes_idle(server):
+    return any(server.cpu_percent(interval=0.5) < 5 for _ in range(40))
+
+
+async def crowd(url, server, seed, serial):
     """Each client's calls in turn, one in ten of them cancelled. Returns a tally of the outcomes."""
-    outcomes = Counter()
+    outcomes, together = Counter(), asyncio.Barrier(CLIENTS)
 
     async def one_client(number):
         chance = random.Random(seed * CLIENTS + number)
@@ -62,6 +66,10 @@ async def crowd(url, seed, serial):
                 with anyio.move_on_after(chance.uniform(0, 0.05) if chance.random() < 0.1 else None) as scope:
                     outcomes["equal" if await answer(client, *MIXED[index]) == serial[index] else MIXED[index][0]] += 1
                 outcomes["cancelled"] += scope.cancelled_caught
+            # The SDK's client raises if it closes while the reply to a cancelled call is on its way, so all stay.
+            if await together.wait() == 0:
+                assert await asyncio.to_thread(goes_idle, server), "Cancelled work is still running"
+            await together.wait()
 
     await asyncio.gather(*map(one_client, range(CLIENTS)))
     return outcomes
@@ -72,8 +80,7 @@ def test_twenty_clients_get_the_serial_answers_and_memory_levels_off(http_proces
     serial = asyncio.run(one_by_one(connect([tmp_path], tmp_path / "serial")))
     server, outcomes, megabytes = psutil.Process(http_process.pid), Counter(), []
     for seed in range(ROUNDS):
-        outcomes += asyncio.run(crowd(http_process.url, seed, serial))
-        assert any(server.cpu_percent(interval=0.5) < 5 for _ in range(40)), "Cancelled work is still running"
+        outcomes += asyncio.run(crowd(http_process.url, server, seed, serial))
         megabytes.append(server.memory_info().rss / 2**20)
     print(dict(outcomes), megabytes)
 
