@@ -17,7 +17,7 @@ FOLDER = Path(__file__).with_name("schemas")
 @cache
 def stored() -> dict[str, dict[str, Any]]:
     paths = (FOLDER / f"{name}.json" for name in TASK_NAMES)
-    return {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in paths if path.exists()}
+    return {path.stem: json.loads(path.read_text(encoding="utf-8")) for path in paths}
 
 
 def generated(name: str) -> dict[str, Any]:
