@@ -21,7 +21,7 @@ from graphclue.ordering import _edge_order
 from graphclue.replies.report import Code, Part, Report
 from graphclue.tables import Edges
 from graphclue.words import counted, listed, number, percent
-from graphclue.work import map_chunks, spans
+from graphclue.work import Job, map_chunks, share_out, spans
 from tests.graphs import AWKWARD, from_networkx
 
 
@@ -33,6 +33,25 @@ def total(values, span):
 def test_chunks_come_back_in_order_even_when_nested(configure, threads):
     configure(threads=threads)
     assert list(map_chunks(total, list(range(50)), spans(50, 2), "outer")) == list(range(1, 99, 4))
+
+
+def test_a_call_finishes_while_another_holds_every_spare_thread(configure):
+    configure(threads=3)
+    busy, release = threading.Barrier(4), threading.Event()
+    heavy = Job(lambda: share_out(lambda _: (busy.wait(), release.wait(60)), range(3)))
+    busy.wait()
+    assert list(map_chunks(pow, 2, range(30), "light")) == [2**power for power in range(30)]
+    assert share_out(sum, range(30)) == [435]
+    assert not heavy.future.done()
+    release.set()
+    assert len(heavy.future.result()) == 3
+
+
+@pytest.mark.parametrize("bad", [0, 1, 17])
+def test_a_failing_chunk_fails_the_call(configure, bad):
+    configure(threads=3)
+    with pytest.raises(ZeroDivisionError):
+        list(map_chunks(divmod, 1, range(-bad, 30), "dividing"))
 
 
 def test_threads_that_ask_together_build_once():

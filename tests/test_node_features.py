@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 
 from graphclue.errors import GraphclueError
 from graphclue.features import catalogue
+from graphclue.features.sliced import Sliced
 from graphclue.features.traversal.variants import Search
+from graphclue.features.wedges import count_triangles
 from tests.graphs import AWKWARD, from_networkx, make_graph, random_graph, simple_networkx
 
 
@@ -159,6 +162,38 @@ def test_pagerank_does_not_stop_early_on_a_large_slow_graph(directed):
     graph = make_graph([*ring, *((node * 7, 5) for node in range(2000))], directed=directed)
     expected = exact_pagerank(simple_networkx(graph, directed=True), tol=1e-17)
     assert np.abs(values(graph, "pagerank") - list(expected.values())).sum() < 1e-8
+
+
+@pytest.mark.parametrize("orders", [0, 6, 12, 150])
+def test_weighted_pagerank_keeps_its_error_however_far_apart_the_amounts_are(orders):
+    rng = np.random.default_rng(orders)
+    pairs = nx.gnm_random_graph(300, 450, seed=orders).edges
+    graph = make_graph([(*pair, 10 ** -rng.uniform(0, orders)) for pair in pairs], nodes=range(300))
+    expected = exact_pagerank(simple_networkx(graph, weighted=True), weight="weight", tol=1e-16)
+    assert np.abs(values(graph, "weighted_pagerank") - list(expected.values())).sum() < 1e-8
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_sliced_matrix_multiplies_as_scipy_does_on_any_number_of_threads(configure, weighted):
+    rng = np.random.default_rng(0)
+    rows, columns = (rng.random((2, 700_000)) ** 3 * 30_001).astype(int)
+    matrix, vector = csr_array((rng.random(len(rows)), (rows, columns)), (30_001, 30_001)), rng.random(30_001)
+    sliced, products = Sliced(matrix, weighted), []
+    for threads in (1, 3):
+        configure(threads=threads)
+        sliced.multiply(sliced.arranged(vector), product := np.full(sliced.size, np.nan))
+        products.append(sliced.restored(product))
+    assert_array_equal(*products)
+    assert_allclose(products[0], (matrix if weighted else matrix > 0) @ vector)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.7, 1])
+def test_triangles_among_members_with_long_lists_and_many_chunks(share):
+    rng = np.random.default_rng(1)
+    upper = np.triu(rng.random((400, 400)) < np.outer(*[rng.random(400)] * 2) * 1.5, 1)
+    links, members = (upper | upper.T) * 1.0, rng.random(400) < share
+    toward = links * members
+    assert_array_equal(count_triangles(csr_array(links), members), ((toward @ links) * toward).sum(axis=1) / 2)
 
 
 def test_exposure_is_exactly_zero_out_of_reach_and_old_edges_fade():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -15,7 +15,16 @@ Indices = NDArray[np.uint32]
 
 def compiled(loop: Loop) -> Loop:
     """Keep a compiled helper in its caller's file: numba's cache does not notice changes in other files."""
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(loop)
+    return _compile(loop, fastmath={"reassoc", "contract", "nsz"})
+
+
+def gathering(loop: Loop) -> Loop:
+    """For sums of scattered values. Their order is kept, or LLVM would use vector gathers, which are slower."""
+    return _compile(loop, fastmath={"contract"}, forceinline=True)
+
+
+def _compile(loop: Loop, **options: Any) -> Loop:
+    jit = numba.njit(nogil=True, error_model="numpy", **options)(loop)
     with suppress(RuntimeError):  # With no writable cache folder, each process compiles for itself.
         jit.enable_caching()
     return cast(Loop, jit)

@@ -84,12 +84,16 @@ class Graph:
         edges = replace(inside.edges, sources=position[inside.edges.sources], targets=position[inside.edges.targets])
         return inside._derived(nodes=self.nodes.take(keep), edges=edges, labels=self.labels.take(keep))
 
-    @cached_property
+    @property
     def without_resources(self) -> "Graph":
         """The graph of counterparties. Its nodes keep their numbers, since resources come last."""
+        return self._counterparties or self
+
+    @cached_property
+    def _counterparties(self) -> "Graph | None":
+        if not (self.node_count and self.types[self.nodes.types[-1]].resource):
+            return None  # Not itself: a graph in a cycle would keep its memory until the collector ran.
         resources = np.array([kind.resource for kind in self.types], bool)
-        if not resources[self.nodes.types[-1:]].any():
-            return replace(self)  # A copy that shares the memos, so that no graph refers to itself.
 
         def build() -> Graph:
             return replace(self.with_nodes(~resources[self.nodes.types]), disk=self.disk)
@@ -212,7 +216,11 @@ class Graph:
         return self.cached(("relation", relation), build)
 
     def degrees(self, direction: Direction = "both") -> Integers:
-        return self.cached(("degrees", direction), lambda: np.diff(self.adjacency(direction).indptr).astype(np.int64))
+        def build() -> Integers:
+            starts = self.adjacency(direction).indptr
+            return np.subtract(starts[1:], starts[:-1], dtype=np.int64)
+
+        return self.cached(("degrees", direction if self.directed else "both"), build)
 
     def neighbours(self, node: int, direction: Direction = "both") -> Integers:
         matrix = self.adjacency(direction)

@@ -1,11 +1,12 @@
 """The one way to run long work: in chunks, with progress and cancellation between them."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from graphclue.cluster import on_cluster
@@ -94,6 +95,27 @@ def map_chunks(
         yield result
 
 
+def share_out(worker: Callable[[Iterator[Chunk]], Result], chunks: Sequence[Chunk]) -> list[Result]:
+    """Run `worker` here and on idle threads, all drawing from the same chunks, for work too brief for `map_chunks`.
+
+    Who gets which chunk is left to chance, so the outcome must not depend on it.
+    """
+    waiting, count = iter(chunks), 1 if _inside_chunk.get() else min(settings().threads, len(chunks))
+    others = [_submit(partial(worker, waiting)) for _ in range(count - 1)]
+    # A thread that has not started by the end is busy with another call, and is not waited for.
+    return [worker(waiting), *(other.result() for other in others if not other.cancel())]
+
+
+def _submit(call: Callable[[], Result]) -> Future[Result]:
+    return _pool(settings().threads - 1, os.getpid()).submit(copy_context().run, call)
+
+
+@cache
+def _pool(size: int, _process: int) -> ThreadPoolExecutor:
+    """Shared by all calls. Each also works on its own thread, so a light call never queues behind a heavy one."""
+    return ThreadPoolExecutor(size)
+
+
 def _run_chunk(function: Callable[[Shared, Chunk], Result], shared: Shared, chunk: Chunk) -> Result:
     checkpoint()
     _inside_chunk.set(True)
@@ -103,13 +125,26 @@ def _run_chunk(function: Callable[[Shared, Chunk], Result], shared: Shared, chun
 def _on_threads(
     function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]
 ) -> Iterator[Result]:
-    threads = settings().threads
-    # A pool per call, so that a light call never queues behind a heavy one.
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
+    ahead: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
+
+    def earliest() -> Result:
+        # Rather than wait for it, take back chunks that no other thread has started.
+        for position in range(len(ahead)):
+            if ahead[0][0].done():
+                break
+            if ahead[position][0].cancel():
+                call, finished = ahead[position][1], Future[Result]()
+                finished.set_result(copy_context().run(call))
+                ahead[position] = finished, call
+        return ahead.popleft()[0].result()
+
+    try:
         for chunk in chunks:
-            running.append(pool.submit(copy_context().run, _run_chunk, function, shared, chunk))
-            if len(running) > 3 * threads:  # Bounds the results that wait in memory.
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+            call = partial(_run_chunk, function, shared, chunk)
+            ahead.append((_submit(call), call))
+            if len(ahead) > 3 * settings().threads:  # Bounds the results that wait in memory.
+                yield earliest()
+        while ahead:
+            yield earliest()
+    finally:
+        wait([future for future, _ in ahead if not future.cancel()])

@@ -147,7 +147,7 @@ def values(graph: Graph, feature: Feature) -> Floats:
         return computed
 
     seen = seen_by(graph, feature)
-    slow = graph.cached(("slow", feature.name), lambda: feature.work(seen) > _SLOW_WORK, labels=True)
+    slow = bool(graph.disk) and graph.cached(("slow", feature.name), lambda: feature.work(seen) > _SLOW_WORK, True)
     return graph.cached(("feature", feature.name), build, labels=feature.labels != "none", slow=slow)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_sizes, components
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import busiest_neighbours
 from graphclue.features.traversal import breadth, dijkstra
@@ -47,8 +47,8 @@ def _farness(graph: Graph, search: Search) -> Floats:
 
 
 def _closeness(graph: Graph, search: Search) -> Floats:
-    share_reached = np.minimum(_tallies(graph, search)[0] / max(graph.node_count - 1, 1), 1)
-    return np.nan_to_num(share_reached / _farness(graph, search))
+    reached, distances, _ = _tallies(graph, search)
+    return np.minimum(reached / max(graph.node_count - 1, 1), 1) * reached / np.where(reached > 0, distances, 1)
 
 
 def _harmonic(graph: Graph, search: Search) -> Floats:
@@ -69,8 +69,8 @@ def _estimated(graph: Graph, search: Search) -> str | None:
 def _reach(graph: Graph, node: int) -> Evidence | None:
     if not (busiest := busiest_neighbours(graph, node)):
         return None
-    sizes = graph.cached("component sizes", lambda: np.bincount(components(graph)))
-    return Evidence(f"reaches {counted(sizes[components(graph)[node]] - 1, 'other')}; {busiest.text}", busiest.nodes)
+    others = component_sizes(graph)[components(graph)[node]] - 1
+    return Evidence(f"reaches {counted(others, 'other')}; {busiest.text}", busiest.nodes)
 
 
 _IN_HOPS = [

@@ -4,14 +4,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.compiled import Indices, adjacency, compiled, gathering
 from graphclue.graph import Graph
-from graphclue.tables import Integers
+from graphclue.tables import Floats, Integers
 
 
 def components(graph: Graph) -> Integers:
     """Each node's weakly connected component, numbered in the order of their first nodes."""
     return graph.cached("weak components", lambda: _join(*adjacency(graph.adjacency())))
+
+
+def component_sizes(graph: Graph) -> Integers:
+    return graph.cached("component sizes", lambda: np.bincount(components(graph)))
+
+
+def component_edges(graph: Graph) -> Floats:
+    return graph.cached("component edges", lambda: np.bincount(components(graph), graph.degrees()) / 2)
+
+
+def edges_reached(graph: Graph, sources: Integers) -> float:
+    """The work of searching from each of the sources: the edges of its component, summed."""
+    return float(component_edges(graph)[components(graph)[sources]].sum())
 
 
 def strong_components(graph: Graph) -> Integers:
@@ -29,26 +42,38 @@ def sides(graph: Graph) -> NDArray[np.int8] | None:
 def _join(starts: Indices, targets: Indices) -> Integers:
     """Two links a node mostly form the giant component, whose other links need no look (Sutton et al., IPDPS 2018)."""
     count = len(starts) - 1
-    parents = np.arange(count).astype(np.uint32)
+    parents = np.empty(count, np.uint32)
+    for node in range(count):  # Its first neighbour is its lowest, so this link needs no search for roots.
+        parents[node] = node
+        if starts[node] < starts[node + 1]:
+            parents[node] = parents[min(node, targets[starts[node]])]
     for node in range(count):
-        for edge in range(starts[node], min(starts[node] + 2, starts[node + 1])):
-            _unite(parents, node, targets[edge])
+        if starts[node] + 1 < starts[node + 1]:
+            _unite(parents, np.uint32(node), targets[starts[node] + 1])
     sizes = np.zeros(count + 1, np.int32)
     for node in range(count):
         parents[node] = parents[parents[node]]
         sizes[parents[node]] += 1
-    for outsider in np.flatnonzero(parents != sizes.argmax()):
-        for edge in range(starts[outsider] + 2, starts[outsider + 1]):
-            _unite(parents, int(outsider), targets[edge])
+    # One loop over all the outsiders' edges spares the mispredicted branch that ends each row.
+    outsiders, edge_count = np.flatnonzero(parents != sizes.argmax()), 0
+    owners, offsets = np.zeros(len(targets) + 1, np.uint32), np.empty(count, np.int32)
+    for outsider in outsiders:
+        owners[edge_count], offsets[outsider] = outsider, starts[outsider] - edge_count
+        edge_count += starts[outsider + 1] - starts[outsider]
+    owner = np.uint32(0)
+    for position in range(edge_count):
+        owner = max(owner, owners[position])
+        _unite(parents, owner, targets[np.uint64(position + offsets[owner])])
     labels, found = np.empty(count, np.int32), 0
     for node in range(count):
-        labels[node] = found if parents[node] == node else labels[parents[node]]
+        labels[node] = found
+        labels[node] = labels[parents[node]]
         found += parents[node] == node
     return labels
 
 
-@compiled
-def _unite(parents: Indices, one: int, other: int) -> None:
+@gathering
+def _unite(parents: Indices, one: np.uint32, other: np.uint32) -> None:
     """Rem's algorithm: a parent is never higher than its child, and paths shorten on the way."""
     while parents[one] != parents[other]:
         if parents[one] < parents[other]:

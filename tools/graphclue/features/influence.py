@@ -4,21 +4,21 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
-from scipy.sparse import csr_array
+from scipy.linalg.lapack import dstemr
 
+from graphclue.compiled import compiled
 from graphclue.errors import GraphclueError
 from graphclue.features.connectivity import components
 from graphclue.features.definition import Feature, Option, positive
 from graphclue.features.degrees import busiest_neighbours
-from graphclue.features.random_walk import walk_sums
+from graphclue.features.random_walk import dot, walk_sums
+from graphclue.features.sliced import Sliced
 from graphclue.graph import Graph
 from graphclue.tables import Floats
-from graphclue.work import checkpoint
 
 _TOLERANCE = 1e-11
 _MOST_STEPS = 2e10
-_BASIS_FLOATS = 2e7
+_BASIS_FLOATS = 20_000_000
 
 
 class Leading(NamedTuple):
@@ -31,15 +31,16 @@ def leading_eigenpair(graph: Graph) -> Leading:
     """Where components tie for the largest eigenvalue, the vector is the one that power iteration from ones finds."""
 
     def build() -> Leading:
-        leading = Leading(0.0, np.ones(graph.node_count), math.inf)
-        size = int(np.clip(_BASIS_FLOATS / max(graph.node_count, 1), 20, 1000))
+        matrix = Sliced(graph.adjacency())
+        leading = Leading(0.0, matrix.arranged(1), math.inf)
+        size = min(max(_BASIS_FLOATS // matrix.size, 20), 1000)
         for _ in range(max(10, int(_MOST_STEPS / size / (graph.adjacency().nnz + 10 * graph.node_count + 1e4)))):
-            if (leading := _lanczos(graph.adjacency(), leading.vector, size)).residual <= _TOLERANCE:
+            if (leading := _lanczos(matrix, leading.vector, size)).residual <= _TOLERANCE:
                 break
-        vector = np.abs(leading.vector)
-        # What is left on a lesser component is only the solver's error.
-        vector[np.bincount(components(graph), vector**2)[components(graph)] < 1e-12] = 0
-        return leading._replace(vector=vector / _norm(vector))
+        vector = np.abs(matrix.restored(leading.vector))
+        if vector.min(initial=1) < 1e-6:  # What is left on a lesser component is only the solver's error.
+            vector[np.bincount(components(graph), vector**2)[components(graph)] < 1e-12] = 0
+        return Leading(leading.value, _unit(vector), leading.residual)
 
     return graph.cached("leading eigenpair", build)
 
@@ -48,30 +49,42 @@ def spectral_radius(graph: Graph) -> float:
     return leading_eigenpair(graph).value if graph.adjacency().nnz else 0.0
 
 
-def _norm(vector: Floats) -> float:
-    # Not BLAS, whose sums depend on its thread count.
-    return math.sqrt(np.einsum("i,i", vector, vector))
+def _unit(vector: Floats) -> Floats:
+    return vector / (math.sqrt(dot(vector, vector)) or 1)
 
 
-def _lanczos(matrix: csr_array, start: Floats, size: int) -> Leading:
+def _lanczos(matrix: Sliced, start: Floats, size: int) -> Leading:
     """Not ARPACK: that fails on two nodes, and restarts at random on regular graphs and tied components."""
     basis, diagonal, beside = np.empty((size + 1, len(start))), np.empty(size), np.zeros(size + 1)
-    basis[0], basis[-1] = start / _norm(start), 0
+    basis[0], next_look = _unit(start), 7
     for step in range(size):
-        checkpoint()
-        product = matrix @ basis[step] - beside[step - 1] * basis[step - 1]
-        diagonal[step] = np.einsum("i,i", product, basis[step])
-        product -= diagonal[step] * basis[step]
-        beside[step] = _norm(product)
-        if step % (4 + step // 64 * 8) == 3 or step == size - 1 or beside[step] <= _TOLERANCE * max(diagonal[0], 1):
-            values, vectors = eigh_tridiagonal(
-                diagonal[: step + 1], beside[:step], select="i", select_range=(step, step)
-            )
+        matrix.multiply(basis[step], basis[step + 1])
+        if _orthonormalise(basis, step, diagonal, beside) or step == next_look or step == size - 1:
+            # The last eigenpair of the tridiagonal matrix; LAPACK counts from 1, and overwrites `beside`.
+            _, values, vectors, _ = dstemr(diagonal[: step + 1], beside[: step + 1].copy(), 2, 0, 0, step + 1, step + 1)
             residual = abs(beside[step] * vectors[-1, 0]) / max(values[0], 1)
             if residual <= _TOLERANCE:
                 break
-        np.divide(product, beside[step], out=basis[step + 1])
+            # Halfway to where the rate so far would end.
+            next_look = step + 1 + min(step, int(step * (math.log(_TOLERANCE) / math.log(min(residual, 0.5)) - 1) / 2))
     return Leading(float(values[0]), np.einsum("s,si", vectors[:, 0], basis[: step + 1]), residual)
+
+
+@compiled
+def _orthonormalise(basis: Floats, step: int, diagonal: Floats, beside: Floats) -> bool:
+    """Make the product in row step + 1 the next basis vector. Returns whether nothing was left of it."""
+    before, current, product = basis[max(step - 1, 0)], basis[step], basis[step + 1]
+    back, along, squares = beside[step - 1], 0.0, 0.0
+    for node in range(len(product)):
+        product[node] -= back * before[node]
+        along += product[node] * current[node]
+    for node in range(len(product)):
+        product[node] -= along * current[node]
+        squares += product[node] ** 2
+    diagonal[step], beside[step] = along, math.sqrt(squares)
+    for node in range(len(product)):
+        product[node] *= 1 / math.sqrt(squares)
+    return math.sqrt(squares) <= _TOLERANCE * max(diagonal[0], 1.0)
 
 
 def _unconverged(graph: Graph) -> str | None:
@@ -81,15 +94,14 @@ def _unconverged(graph: Graph) -> str | None:
 
 
 def _katz(graph: Graph, decay: float | None = None) -> Floats:
-    matrix, radius = graph.adjacency(), spectral_radius(graph)
+    radius = spectral_radius(graph)
     decay = decay or 0.5 / max(radius, 1)
     if decay * radius >= 1 - 1e-6:
         raise GraphclueError(
             f"Katz centrality diverges with a decay of {decay:g}: on this graph it must be below {1 / radius:.6g}, "
             "which is 1 / the spectral radius. Ask for katz alone to get half of that."
         )
-    scores = walk_sums(matrix, decay, radius)
-    return scores / _norm(scores)
+    return _unit(walk_sums(graph.adjacency(), decay))
 
 
 def _work(graph: Graph) -> float:

@@ -1,18 +1,18 @@
-"""Values that flow along edges until they settle: the Gauss-Seidel solver behind every PageRank, and Katz."""
-
-import math
+"""Values that flow along edges until they settle: the solvers behind every PageRank, and Katz."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.compiled import compiled
+from graphclue.features.sliced import Sliced
 from graphclue.tables import Floats, Integers
-from graphclue.work import checkpoint
 
 DAMPING = 0.85
 L1_ERROR = 1e-8
-_UNWEIGHTED = np.empty(0)
-_BLOCK = 1024
+# The error is at most the residual over 1 - DAMPING.
+_RESIDUAL = L1_ERROR * (1 - DAMPING)
+# Conjugate gradients lose accuracy with the square root of all the weight over the lightest node's.
+_WIDEST_SPREAD = 1e13
 
 
 def stationary(
@@ -23,82 +23,89 @@ def stationary(
     `incoming` has a row of arrivals per node, and `leaving` is each node's total outgoing weight.
     A walk at a dead end restarts.
     """
-    if not restart.any():
+    if not (restarts := restart.sum()):
         return np.zeros(len(restart))
-    restart = restart / restart.sum()
-    passed_on = np.divide(DAMPING, leaving, out=np.zeros(len(leaving)), where=leaving > 0)
-    flow = _Flow(incoming, weighted, passed_on, restart)
-    restarting, relaxation, before = 1 - DAMPING * restart[leaving > 0].sum(), 1.0, math.inf
-    for sweep in range(1, 1000):
-        change, total, stuck = flow.sweep(restarting, relaxation)
-        # The residual is at most twice the change, and the error at most the residual over 1 - DAMPING.
-        if 2 * change <= L1_ERROR * (1 - DAMPING) * total:
+    matrix = Sliced(incoming, weighted)
+    given, diagonal = matrix.arranged(restart), matrix.arranged(leaving)
+    live = diagonal > 0
+    symmetric &= not weighted or diagonal.sum() / _WIDEST_SPREAD <= diagonal.min(where=live, initial=np.inf)
+    # The unknowns are offers, what a node passes along each unit of weight. Its rank is its offer times the diagonal.
+    offers = np.empty(matrix.size)
+    _start(1 / restarts, given, diagonal, offers)
+    if symmetric:
+        _descend(matrix, diagonal, given, offers, _RESIDUAL)
+    else:
+        _sweep(matrix, diagonal, given, offers, diagonal * (1 - DAMPING * live))
+    offers *= diagonal
+    ranks = matrix.restored(np.maximum(offers, 0, out=offers))
+    ranks /= ranks.sum()
+    return ranks
+
+
+def walk_sums(symmetric: csr_array, decay: float) -> Floats:
+    """For each node, its walks of every length k, each counting decay ** k."""
+    matrix = Sliced(symmetric)
+    sums = matrix.arranged(1)
+    _descend(matrix, np.full(matrix.size, 1 / decay), sums / decay, sums, 1e-12)
+    return matrix.restored(sums)
+
+
+def _sweep(matrix: Sliced, diagonal: Floats, given: Floats, offers: Floats, restarting: Floats) -> None:
+    """Gauss-Seidel. Restarts follow the walkers that there are, which removes the slowest part of the error."""
+    change, total = np.inf, 0.0
+    # The residual is at most twice the damped change.
+    while 2 * DAMPING * change > _RESIDUAL * total:
+        change = matrix.sweep(diagonal, given, dot(restarting, offers), offers)
+        total = dot(diagonal, offers)
+
+
+def _descend(matrix: Sliced, diagonal: Floats, given: Floats, solution: Floats, tolerance: float) -> None:
+    """Conjugate gradients on (diagonal - matrix) @ solution = given, until the relative L1 residual is tolerable."""
+    product = np.empty(matrix.size)
+    matrix.multiply(solution, product)
+    gap = (given + product) / diagonal - solution
+    direction, size = gap.copy(), dot(gap * diagonal, gap)
+    while size > 0:
+        matrix.multiply(direction, product)
+        size, residual = _conjugate_step(diagonal, product, size, solution, gap, direction)
+        if residual <= tolerance:
             break
-        restarting = (1 - DAMPING) * total + DAMPING * stuck
-        # Over-relaxation is safe on a symmetric system only. The rate seen so far says how much of it helps.
-        if symmetric and sweep % 4 == 0 and (rate := change / before) > relaxation - 1:
-            radius = (rate + relaxation - 1) / relaxation / math.sqrt(rate)
-            relaxation = max(relaxation, _best_relaxation(min(radius, DAMPING)))
-        before = change
-    ranks = np.maximum(flow.values, 0)
-    return ranks / ranks.sum()
-
-
-def walk_sums(symmetric: csr_array, decay: float, radius: float) -> Floats:
-    """For each node, its walks of every length k, each counting decay ** k. `radius` is the spectral radius."""
-    ones = np.ones(symmetric.shape[0])
-    flow, relaxation = _Flow(symmetric, False, decay * ones, ones), _best_relaxation(decay * radius)
-    while True:
-        change, total, _ = flow.sweep(1.0, relaxation)
-        if change <= 1e-11 * total:
-            return flow.values
-
-
-def _best_relaxation(radius: float) -> float:
-    """Young's factor, for a system whose plain iteration shrinks the error by `radius` each time."""
-    return 2 / (1 + math.sqrt(1 - radius**2))
-
-
-class _Flow:
-    """Each node's value is its share of the restart, plus what its senders pass on of theirs."""
-
-    def __init__(self, incoming: csr_array, weighted: bool, passed_on: Floats, restart: Floats) -> None:
-        # Rows of one length in a run keep the branch predictor right, and blocks keep the memory close: twice as fast.
-        keys = np.minimum(np.diff(incoming.indptr), 63) + (np.arange(len(restart), dtype=np.int32) // _BLOCK << 6)
-        order = np.argsort(keys.astype(np.uint16), kind="stable").astype(np.uint32)
-        self._system = order, *adjacency(incoming), incoming.data if weighted else _UNWEIGHTED, passed_on, restart
-        self.values, self._offers = restart.copy(), restart * passed_on
-
-    def sweep(self, restarting: float, relaxation: float) -> tuple[float, float, float]:
-        """One pass. Returns the L1 change, the total value, and the value at dead ends."""
-        checkpoint()
-        return _sweep(*self._system, restarting, relaxation, self.values, self._offers)
 
 
 @compiled
-def _sweep(
-    order: Indices,
-    starts: Indices,
-    senders: Indices,
-    weights: Floats,
-    passed_on: Floats,
-    restart: Floats,
-    restarting: float,
-    relaxation: float,
-    values: Floats,
-    offers: Floats,
-) -> tuple[float, float, float]:
-    change = total = stuck = 0.0
-    for node in order:
-        arriving = restarting * restart[node]
-        if len(weights):
-            for edge in range(starts[node], starts[node + 1]):
-                arriving += offers[senders[edge]] * weights[edge]
-        else:
-            for edge in range(starts[node], starts[node + 1]):
-                arriving += offers[senders[edge]]
-        step = relaxation * (arriving - values[node])
-        value = values[node] = values[node] + step
-        offers[node] = value * passed_on[node]
-        change, total, stuck = change + abs(step), total + value, stuck + value * (passed_on[node] == 0)
-    return change, total, stuck
+def dot(one: Floats, other: Floats) -> float:
+    """Not BLAS, whose sums depend on its thread count."""
+    total = 0.0
+    for place in range(len(one)):
+        total += one[place] * other[place]
+    return total
+
+
+@compiled
+def _start(scale: float, restart: Floats, leaving: Floats, offers: Floats) -> None:
+    """Turn `leaving` into the diagonal, and guess offers that give each undirected component its right total."""
+    for node in range(len(offers)):
+        live = leaving[node] > 0
+        restart[node] *= scale
+        leaving[node] = leaving[node] / DAMPING if live else 1
+        offers[node] = restart[node] / (leaving[node] * (1 - DAMPING * live))
+
+
+@compiled
+def _conjugate_step(
+    diagonal: Floats, product: Floats, size: float, solution: Floats, gap: Floats, direction: Floats
+) -> tuple[float, float]:
+    """`gap` is the residual over the diagonal, and `size` their inner product. Returns the new size and residual."""
+    curvature = new_size = residual = total = 0.0
+    for node in range(len(gap)):
+        curvature += (diagonal[node] * direction[node] - product[node]) * direction[node]
+    step = size / curvature
+    for node in range(len(gap)):
+        solution[node] += step * direction[node]
+        gap[node] -= step * (direction[node] - product[node] / diagonal[node])
+        left = diagonal[node] * gap[node]
+        new_size, residual = new_size + left * gap[node], residual + abs(left)
+        total += diagonal[node] * solution[node]
+    for node in range(len(gap)):
+        direction[node] = gap[node] + new_size / size * direction[node]
+    return new_size, residual / abs(total)

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphclue.explain.whole import Topic, Value
 from graphclue.features import triangles
-from graphclue.features.connectivity import components, sides, strong_components
+from graphclue.features.connectivity import component_sizes, sides, strong_components
 from graphclue.features.degrees import labelled_degree
 from graphclue.features.whole.assortativity import degree_assortativity
 from graphclue.graph import Graph
@@ -71,7 +71,7 @@ def clustering(graph: Graph) -> Topic:
 
 
 def connectivity(graph: Graph) -> Topic:
-    sizes = np.bincount(components(graph))
+    sizes = component_sizes(graph)
     largest, lone, bipartite = int(sizes.max()), int((sizes == 1).sum()), sides(graph) is not None
     values: dict[str, Value] = {"components": len(sizes), "largest_component": largest, "lone_nodes": lone}
     text = "It is connected: ignoring direction, a path joins any two nodes."

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclue.compiled import Indices, adjacency, compiled
+from graphclue.features.connectivity import edges_reached
 from graphclue.features.traversal.lanes import WORDS, bits_set, combine_rows, zeroed_rows
 from graphclue.features.traversal.sources import in_chunks, near_together
 from graphclue.graph import Graph
@@ -29,7 +30,7 @@ def tally_by_distance(graph: Graph, sources: Integers, worth: Floats, directed: 
     The search stops where `worth` ends.
     """
     forward, backward = (adjacency(graph.adjacency(way if directed else "both")) for way in ("out", "in"))
-    chunks = in_chunks(graph, near_together(graph, sources, BATCH), BATCH, len(sources) * graph.edge_count * COST)
+    chunks = in_chunks(graph, near_together(graph, sources, BATCH), BATCH, edges_reached(graph, sources) * COST)
     search = _Search(forward, backward, np.ascontiguousarray(worth, float))
     nothing = np.zeros((graph.node_count, worth.shape[1]))
     return sum(map_chunks(_tally_chunk, search, chunks, "measuring distances"), nothing)
@@ -72,8 +73,10 @@ def _search(
 
         for depth in range(len(worth)):
             step += 1
-            candidate_count = 0
-            if 4 * frontier_size > node_count:  # Cheaper to try every node than to follow the frontier's edges.
+            candidate_count = frontier_edges = 0
+            for position in range(frontier_size):
+                frontier_edges += out_starts[frontier[position] + 1] - out_starts[frontier[position]]
+            if frontier_edges > node_count:  # Cheaper to try every node than to follow the frontier's edges.
                 for node in range(node_count):
                     candidates[candidate_count] = node
                     candidate_count += arrivals[node] < batch

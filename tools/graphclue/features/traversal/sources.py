@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphclue.compiled import Indices, adjacency, compiled
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_edges, component_sizes, components
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import spans
 
 FEWEST_SAMPLED = 256
@@ -27,8 +27,9 @@ def choose_sources(graph: Graph, budget: float) -> Sources:
     """Small components are always searched in full, since a sample would miss them."""
 
     def build() -> Sources:
-        component = components(graph)
-        sizes, edges = np.bincount(component), np.bincount(component, graph.degrees()) / 2
+        component, sizes, edges = components(graph), component_sizes(graph), component_edges(graph)
+        if (work := (sizes * edges).sum()) <= budget:
+            return Sources(np.flatnonzero(graph.degrees()), np.empty(0, np.int64), 0.0, work)
         cheapest_first = np.argsort(sizes * edges, kind="stable")
         in_full = sizes <= FEWEST_SAMPLED
         in_full[cheapest_first[np.cumsum((sizes * edges)[cheapest_first]) <= budget]] = True
@@ -54,12 +55,13 @@ def near_together(graph: Graph, sources: Integers, batch: int) -> Integers:
     """Reorder so that each batch is a compact ball. Its searches then reach a node in few distinct steps."""
     if len(sources) <= batch:
         return sources
-    waiting = np.zeros(graph.node_count, np.bool_)
+    waiting, spent = np.zeros((2, graph.node_count), np.bool_)
     waiting[sources] = True
     # Hubs first: their many neighbours make the tightest balls.
-    seeds = sources[np.argsort(-graph.degrees()[sources], kind="stable")].astype(np.uint32)
+    quietness = ~np.minimum(graph.degrees()[sources], 0xFFFF).astype(np.uint16)  # Sixteen bits sort in linear time.
+    seeds = sources[quietness.argsort(kind="stable")].astype(np.uint32)
     order, queue, reached_from = np.empty_like(seeds), *np.zeros((2, graph.node_count), np.uint32)
-    _grow_balls(*adjacency(graph.adjacency()), seeds, batch, waiting, order, queue, reached_from)
+    _grow_balls(*adjacency(graph.adjacency()), seeds, batch, waiting, spent, order, queue, reached_from)
     return order
 
 
@@ -69,7 +71,8 @@ def _grow_balls(
     neighbours: Indices,
     seeds: Indices,
     batch: int,
-    waiting: np.ndarray,
+    waiting: Mask,
+    spent: Mask,  # None of its neighbours is waiting.
     order: Indices,
     queue: Indices,
     reached_from: Indices,
@@ -79,16 +82,21 @@ def _grow_balls(
         if not waiting[seed]:
             continue
         queue[0], reached_from[seed] = seed, seed + 1
-        head, tail, full = 0, 1, (placed // batch + 1) * batch
-        # The ball may cross nodes that are already placed, but only so many, to keep the whole pass linear.
+        head, tail, full, crossings = 0, 1, (placed // batch + 1) * batch, 0
         while head < tail and placed < full:
             node = queue[head]
             head += 1
             if waiting[node]:
                 waiting[node], order[placed] = False, node
-                placed += 1
-            for edge in range(starts[node], starts[node + 1] if tail < 4 * batch else starts[node]):
+                # Each node placed pays for crossing a few that are placed already, which keeps the pass short.
+                placed, crossings = placed + 1, crossings + 3
+            if tail >= 4 * batch:
+                continue
+            stop = min(starts[node + 1], starts[node] + crossings) if spent[node] else starts[node + 1]
+            spent[node] = True
+            for edge in range(starts[node], stop):
                 other = neighbours[edge]
-                if reached_from[other] != seed + 1 and (waiting[other] or edge < starts[node] + batch):
+                spent[node] &= not waiting[other]
+                if reached_from[other] != seed + 1 and (waiting[other] or crossings > 0):
                     queue[tail], reached_from[other] = other, seed + 1
-                    tail += 1
+                    tail, crossings = tail + 1, crossings - (not waiting[other])

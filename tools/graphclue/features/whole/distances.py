@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphclue.compiled import Indices, adjacency, compiled
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_sizes, components, edges_reached
 from graphclue.features.traversal.breadth import tally_by_distance
 from graphclue.features.traversal.sources import choose_sources
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Integers
 from graphclue.work import checkpoint
 
 # Sources times edges, on a graph whose paths are short.
@@ -36,7 +36,7 @@ def diameter(graph: Graph) -> Diameter:
 
     def build() -> Diameter:
         found, doubtful = _bounded(graph)
-        if not len(doubtful) or _edges_reached(graph)[doubtful].sum() > _budget(found.lowest):
+        if not len(doubtful) or edges_reached(graph, doubtful) > _budget(found.lowest):
             return found
         hops = np.arange(1, found.highest + 1)[:, None]
         while len(doubtful := np.flatnonzero(tally_by_distance(graph, doubtful, (hops > found.lowest).astype(float)))):
@@ -49,8 +49,7 @@ def diameter(graph: Graph) -> Diameter:
 
 def _bounded(graph: Graph) -> tuple[Diameter, Integers]:
     """Also returns the nodes that might still be an end of a longer path."""
-    component = components(graph)
-    sizes = np.bincount(component)
+    component, sizes = components(graph), component_sizes(graph)
     low, high = np.zeros(graph.node_count, np.int64), sizes[component] - 1
     roots = _busiest_of_each(graph.degrees(), component, len(sizes))
     longest = np.zeros(3, np.int64)
@@ -123,10 +122,6 @@ def mean_distance(graph: Graph) -> MeanDistance:
         return MeanDistance(total / pairs, float(np.std(summed / reached)) / len(sources.sampled) ** 0.5)
 
     return graph.cached("mean distance", build)
-
-
-def _edges_reached(graph: Graph) -> Floats:
-    return np.bincount(components(graph), graph.degrees())[components(graph)] / 2
 
 
 def _budget(longest: int) -> float:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import lobpcg, splu
 
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_sizes, components
 from graphclue.features.effort import check_effort
 from graphclue.features.whole.matrices import laplacian, symmetric_laplacian
 from graphclue.graph import Graph
@@ -38,7 +38,7 @@ def extreme_spectra(graph: Graph) -> Spectra:
     """Each component adds a zero to a Laplacian's spectrum, so the low end says something only within one."""
 
     def build() -> Spectra:
-        largest = graph.with_nodes(components(graph) == np.bincount(components(graph)).argmax())
+        largest = graph.with_nodes(components(graph) == component_sizes(graph).argmax())
         highest = _lowest(-graph.adjacency(), None)
         return Spectra(
             highest._replace(values=0 - highest.values),
