@@ -34,7 +34,7 @@ class _Estimate(NamedTuple):
 def _estimate(graph: Graph, search: Search) -> _Estimate:
     def dependencies(chunks: list[Indices]) -> Iterator[Floats]:
         if search.measure == "weighted":
-            lengths = dijkstra.Lengths.of(dijkstra.length_matrix(graph, search.column))
+            lengths = dijkstra.searched_lengths(graph, search.column)
             return map_chunks(dijkstra.dependencies, lengths, chunks, _STAGE)
         views = (graph.adjacency(way if search.measure == "directed" else "both") for way in ("out", "in"))
         return map_chunks(brandes.dependencies, brandes.Hops(*map(adjacency, views)), chunks, _STAGE)

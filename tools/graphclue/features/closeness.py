@@ -28,7 +28,7 @@ def _tallies(graph: Graph, search: Search) -> Floats:
             hops = np.arange(1.0, graph.node_count + 1)
             worth = np.column_stack([np.ones_like(hops), hops, 1 / hops])
             return breadth.tally_by_distance(graph, sources, worth, search.measure == "directed")
-        lengths = dijkstra.Lengths.of(dijkstra.length_matrix(graph, search.column))
+        lengths = dijkstra.searched_lengths(graph, search.column)
         chunks = in_chunks(graph, sources, 1, search.work(graph))
         parts = map_chunks(dijkstra.distance_tallies, lengths, chunks, "measuring distances")
         return sum(parts, np.zeros((graph.node_count, 3)))

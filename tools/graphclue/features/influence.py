@@ -56,7 +56,7 @@ def _unit(vector: Floats) -> Floats:
 def _lanczos(matrix: Sliced, start: Floats, size: int) -> Leading:
     """Not ARPACK: that fails on two nodes, and restarts at random on regular graphs and tied components."""
     basis, diagonal, beside = np.empty((size + 1, len(start))), np.empty(size), np.zeros(size + 1)
-    basis[0], next_look = _unit(start), 7
+    basis[0], next_look = _unit(start), 11
     for step in range(size):
         matrix.multiply(basis[step], basis[step + 1])
         if _orthonormalise(basis, step, diagonal, beside) or step == next_look or step == size - 1:
@@ -65,8 +65,9 @@ def _lanczos(matrix: Sliced, start: Floats, size: int) -> Leading:
             residual = abs(beside[step] * vectors[-1, 0]) / max(values[0], 1)
             if residual <= _TOLERANCE:
                 break
-            # Halfway to where the rate so far would end.
-            next_look = step + 1 + min(step, int(step * (math.log(_TOLERANCE) / math.log(min(residual, 0.5)) - 1) / 2))
+            # Most of the way to where the rate so far would end.
+            still_to_go = step * (math.log(_TOLERANCE) / math.log(min(residual, 0.5)) - 1)
+            next_look = step + 1 + min(step // 2, int(0.7 * still_to_go))
     return Leading(float(values[0]), np.einsum("s,si", vectors[:, 0], basis[: step + 1]), residual)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.errors import GraphclueError, unknown
@@ -15,6 +16,7 @@ from graphclue.words import quoted
 COST = 20
 # Routes this close in length are equally short: 1/2 + 1/3 + 1/6 must tie with 1.
 _TIE = 1e-12
+_HUBS = 4
 
 
 class Lengths(NamedTuple):
@@ -24,7 +26,18 @@ class Lengths(NamedTuple):
 
     @classmethod
     def of(cls, matrix: csr_array) -> "Lengths":
-        return cls(*adjacency(matrix), matrix.data)
+        """Without the edges that are longer than a way round through a hub, since no shortest path takes them."""
+        degrees, useful = np.diff(matrix.indptr), matrix.copy()
+        for hub in np.argsort(-degrees, kind="stable")[:_HUBS]:
+            distances = dijkstra(matrix, indices=hub)
+            way_round = distances.repeat(degrees) + distances[matrix.indices]
+            useful.data[matrix.data > way_round * (1 + 1000 * _TIE)] = 0
+        useful.eliminate_zeros()
+        return cls(*adjacency(useful), useful.data)
+
+
+def searched_lengths(graph: Graph, column: str | None) -> Lengths:
+    return graph.cached(("searched lengths", column), lambda: Lengths.of(length_matrix(graph, column)))
 
 
 def length_matrix(graph: Graph, column: str | None = None) -> csr_array:
