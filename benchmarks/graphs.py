@@ -56,6 +56,12 @@ def hub_heavy(size: int, weighted: bool = False) -> Case:
     )
 
 
+def one_way(case: Case) -> Case:
+    """Each edge given a direction at random."""
+    turned = np.random.default_rng(0).random((len(case.ends), 1)) < 0.5
+    return Case.of(f"directed {case.name}", np.where(turned, case.ends[:, ::-1], case.ends), directed=True)
+
+
 def road_like(side: int) -> Case:
     """A grid with a quarter of its edges gone."""
     ends = np.array(igraph.Graph.Lattice([side, side], circular=False).get_edgelist())

@@ -3,8 +3,8 @@
 Each library starts from its own built graph and gets the better of one thread and all cores. graphclue's adjacency
 arrays are built and its loops compiled beforehand, and nothing else is cached. A time is the best of up to three runs.
 The ratio is to the fastest of igraph, NetworKit and rustworkx whose answer agrees with ours to 1e-6 of the largest
-value (PageRank: 1e-8 in all). networkx, which most tool servers use, is run on the smallest graph. Facebook, wiki-Vote
-(directed) and GitHub are from SNAP (Leskovec et al.; Rozemberczki et al.); the others are synthetic.
+value (PageRank: 1e-8 in all). networkx, which most tool servers use, is run on the smallest graph. Facebook, AstroPh,
+wiki-Vote (directed) and GitHub are from SNAP (Leskovec et al.; Rozemberczki et al.); the others are synthetic.
 """
 
 from collections.abc import Callable, Iterator
@@ -187,6 +187,7 @@ def rows() -> Iterator[Row]:
     plans: list[tuple[Case, tuple[str, ...]]] = [
         (graphs.snap("Facebook", "facebook.txt"), (*paths, *local, *spectral)),
         (graphs.hub_heavy(6000), paths),
+        (graphs.snap("AstroPh", "ca-AstroPh.txt.gz"), ("closeness", *local, *spectral)),
         (graphs.snap("GitHub", "git_edges.csv.gz"), (*local, *spectral)),
         (graphs.hub_heavy(200_000), (*local, *spectral)),
         (graphs.road_like(80), paths),
@@ -194,6 +195,8 @@ def rows() -> Iterator[Row]:
         (graphs.small_components(1500), paths),
         (graphs.small_components(50_000), local),
         (graphs.snap("wiki-Vote", "Wiki-Vote.txt.gz", True), ("directed_harmonic", "directed_betweenness", "pagerank")),
+        (graphs.one_way(graphs.hub_heavy(200_000)), ("pagerank",)),
+        (graphs.one_way(graphs.road_like(500)), ("pagerank",)),
         (graphs.hub_heavy(2500, weighted=True), ("weighted_closeness", "weighted_betweenness")),
         (graphs.hub_heavy(200_000, weighted=True), ("weighted_pagerank",)),
     ]

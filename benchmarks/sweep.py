@@ -3,7 +3,7 @@
 Synthetic payments in CSV. Each interface starts with an empty workspace and calls the tools in this order, so a tool
 finds what earlier ones cached. A cell is the first call's time, then the same call's again, then the process's peak
 memory over both. Loops are compiled beforehand. Every command is a new process, which keeps only the disk cache.
-`SWEEP_SIZES=10000000` runs other sizes.
+The largest size takes most of the half hour; `SWEEP_SIZES="1000 100000"` picks others.
 """
 
 import os
@@ -17,7 +17,7 @@ from benchmarks.harness import Row, duration, timed
 from benchmarks.interfaces import by_command, in_python, over_mcp, write_payments
 from benchmarks.memory import PeakMemory
 
-SIZES = [int(size) for size in os.environ.get("SWEEP_SIZES", "1000 100000 1000000").split()]
+SIZES = [int(size) for size in os.environ.get("SWEEP_SIZES", "1000 100000 1000000 10000000").split()]
 INTERFACES = {"MCP": over_mcp, "Command line": by_command, "Python": in_python}
 CALLS: dict[str, dict[str, Any]] = {
     "describe_graph": {},

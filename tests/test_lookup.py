@@ -3,8 +3,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+import graphclue
 from graphclue.errors import GraphclueError
-from graphclue.lookup import UnresolvedNode, resolve_node, resolve_nodes, resolve_relations, resolve_type
+from graphclue.lookup import UnresolvedNode, resolve_node, resolve_nodes, resolve_pairs, resolve_relations, resolve_type
 from tests.graphs import make_graph
 
 NAMES = {
@@ -87,3 +88,9 @@ def test_find_nodes_lists_the_best_match_first_and_marks_mere_likeness(assistant
     assert [row["name"] for row in misspelt["rows"]] == ["epilepsy syndrome"]
     assert "only spelled alike" in misspelt["summary"]
     assert assistant.call("find_nodes", graph="g", query="qqq")["rows"] == []
+
+
+def test_a_bad_pair_is_blamed_on_the_unknown_id_and_not_on_one_that_two_types_share():
+    shop = graphclue.load(pd.DataFrame({"customer_id": [1, 2, 3], "merchant_id": [1, 2, 1]})).graph
+    with pytest.raises(UnresolvedNode, match='No merchant has the id or name "999"'):
+        resolve_pairs(shop, pd.DataFrame({"source": ["1", "2"], "target": ["2", "999"]}))

@@ -117,6 +117,11 @@ def test_routes_that_differ_only_by_rounding_are_equally_short():
     assert values(graph, "weighted_betweenness")[1] == pytest.approx((1 + 1 / 2) / 3)
 
 
+def test_a_dust_amount_does_not_make_unequal_routes_tie():
+    graph = make_graph([("a", "b", 1000), ("b", "d", 1000), ("a", "c", 1000), ("c", "d", 990), ("dust", "a", 1e-8)])
+    assert values(graph, "weighted_betweenness")[graph.ids.get_loc("c")] == 0
+
+
 def test_a_named_column_is_a_length_and_the_shortest_repeat_counts():
     graph = make_graph([("a", "b"), ("b", "a"), ("b", "c")])
     graph = replace(graph, edges=replace(graph.edges, attributes=pd.DataFrame({"km": [5.0, 2.0, 4.0]})))
@@ -173,6 +178,12 @@ def test_weighted_pagerank_keeps_its_error_however_far_apart_the_amounts_are(ord
     assert np.abs(values(graph, "weighted_pagerank") - list(expected.values())).sum() < 1e-8
 
 
+@pytest.mark.parametrize("unit", [1e-300, 1e-160, 1e-90, 1e90, 1e160, 1e300])
+def test_weighted_pagerank_does_not_depend_on_the_unit(unit):
+    plain, scaled = (make_graph([(n, n + 1, (n + 1) * factor) for n in range(5)]) for factor in (1, unit))
+    assert_allclose(values(scaled, "weighted_pagerank"), values(plain, "weighted_pagerank"), atol=1e-8)
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_sliced_matrix_multiplies_as_scipy_does_on_any_number_of_threads(configure, weighted):
     rng = np.random.default_rng(0)
@@ -217,6 +228,15 @@ def test_eigenvector_and_katz(graph):
 def test_tied_components_share_the_eigenvector_and_lesser_ones_get_zero():
     graph = make_graph(["ab", "bc", "ca", "de", "ef", "fd", "xy"])
     assert_allclose(values(graph, "eigenvector"), [6**-0.5] * 6 + [0, 0], atol=0)
+
+
+def test_twin_components_get_equal_eigenvectors_whatever_their_ids():
+    for seed in range(120, 160):
+        rng = np.random.default_rng(seed)
+        twin = nx.gnm_random_graph(int(rng.integers(3, 30)), int(rng.integers(1, 60)), seed=seed)
+        ids = rng.permutation(2 * len(twin)).reshape(2, -1)
+        graph = make_graph([(own[a], own[b]) for own in ids for a, b in twin.edges], nodes=range(ids.size))
+        assert_allclose(*values(graph, "eigenvector")[ids], atol=1e-8)
 
 
 def test_a_divergent_katz_decay_is_refused_with_the_limit():

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import cache
@@ -19,7 +19,7 @@ _sending = threading.Lock()
 
 def on_cluster(
     address: str, function: Callable[[Any, Any], Any], shared: Any, chunks: Sequence[Any], check: Callable[[], None]
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """Results in order. `check` is called while waiting, and cancels what is left by raising.
 
     Dask runs a chunk again if its worker dies.

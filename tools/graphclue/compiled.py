@@ -19,7 +19,10 @@ def compiled(loop: Loop) -> Loop:
 
 
 def gathering(loop: Loop) -> Loop:
-    """For sums of scattered values. Their order is kept, or LLVM would use vector gathers, which are slower."""
+    """For tight loops over scattered values: inlined into compiled callers, and with float sums kept in order.
+
+    Free to reorder them, LLVM would use vector gathers, which are slower than plain loads.
+    """
     return _compile(loop, fastmath={"contract"}, forceinline=True)
 
 

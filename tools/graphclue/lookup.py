@@ -26,6 +26,10 @@ class UnresolvedNode(GraphclueError):
         self.choices = choices
 
 
+class AmbiguousNode(UnresolvedNode):
+    """Several nodes fit equally well."""
+
+
 @dataclass(frozen=True)
 class Match:
     how: str
@@ -63,7 +67,7 @@ def resolve_node(graph: Graph, text: str, types: Collection[str] | None = None) 
         problem += " Search with find_nodes, or give the id of one of these choices:"
     choices = best.nodes[:8].tolist()
     described = listed((describe_node(graph, node) for node in choices), 8, len(best.nodes), last="or")
-    raise UnresolvedNode(f"{problem} {described}.", choices)
+    raise (AmbiguousNode if best.settles else UnresolvedNode)(f"{problem} {described}.", choices)
 
 
 def resolve_nodes(graph: Graph, texts: Sequence[str], types: Collection[str] | None = None) -> Integers:
@@ -87,17 +91,26 @@ def resolve_pairs(graph: Graph, pairs: pd.DataFrame, types: tuple[str, str] | No
     """The `source` and `target` columns. `types` settles what an id or name shared by several types means."""
     if types is None and len(joined := {(kind.source_type, kind.target_type) for kind in graph.relations}) == 1:
         (types,) = joined
-    if types is not None:
-        # Where both types use the same ids, only the headers can tell that the columns come the other way round.
-        nouns = [_squashed(noun) for noun in pairs.attrs.get("nouns", ("", ""))]
-        if any(noun and noun == _squashed(other) for noun, other in zip(nouns, types[::-1], strict=True)):
-            types = types[::-1]
-        for source_type, target_type in (types, types[::-1]):
-            with suppress(UnresolvedNode):
-                return resolve_nodes(graph, pairs["source"], [source_type]), resolve_nodes(
-                    graph, pairs["target"], [target_type]
-                )
-    return resolve_nodes(graph, pairs["source"]), resolve_nodes(graph, pairs["target"])
+
+    def resolved(*kinds: str) -> tuple[Integers, Integers]:
+        return resolve_nodes(graph, pairs["source"], kinds[:1] or None), resolve_nodes(
+            graph, pairs["target"], kinds[1:] or None
+        )
+
+    if types is None:
+        return resolved()
+    # Where both types use the same ids, only the headers can tell that the columns come the other way round.
+    nouns = [_squashed(noun) for noun in pairs.attrs.get("nouns", ("", ""))]
+    if any(noun and noun == _squashed(other) for noun, other in zip(nouns, types[::-1], strict=True)):
+        types = types[::-1]
+    try:
+        return resolved(*types)
+    except UnresolvedNode:
+        with suppress(UnresolvedNode):
+            return resolved(*types[::-1])
+        with suppress(AmbiguousNode):  # The types would settle that, so the first error names the real fault.
+            return resolved()
+        raise
 
 
 def describe_node(graph: Graph, node: int) -> str:

@@ -3,8 +3,9 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -83,16 +84,17 @@ def map_chunks(
     """
     checkpoint(stage, 0, len(chunks))
     address, alone = settings().dask_address, len(chunks) <= 1 or _inside_chunk.get()
-    results: Iterator[Result]
+    results: Generator[Result, None, None]
     if address and not (alone or local):
         results = on_cluster(address, partial(_run_chunk, function), shared, chunks, checkpoint)
     elif alone or settings().threads == 1:
         results = (function(shared, chunk) for chunk in chunks)
     else:
         results = _on_threads(function, shared, chunks)
-    for done, result in enumerate(results, start=1):
-        checkpoint(stage, done, len(chunks))
-        yield result
+    with closing(results):  # Stops the other chunks at once, though a traceback keeps this frame alive.
+        for done, result in enumerate(results, start=1):
+            checkpoint(stage, done, len(chunks))
+            yield result
 
 
 def share_out(worker: Callable[[Iterator[Chunk]], Result], chunks: Sequence[Chunk]) -> list[Result]:
@@ -102,8 +104,12 @@ def share_out(worker: Callable[[Iterator[Chunk]], Result], chunks: Sequence[Chun
     """
     waiting, count = iter(chunks), 1 if _inside_chunk.get() else min(settings().threads, len(chunks))
     others = [_submit(partial(worker, waiting)) for _ in range(count - 1)]
-    # A thread that has not started by the end is busy with another call, and is not waited for.
-    return [worker(waiting), *(other.result() for other in others if not other.cancel())]
+    try:
+        own = worker(waiting)
+    finally:
+        deque(waiting, maxlen=0)  # After a failure, leaves the others nothing to do.
+    # A thread that has not started by now is busy with another call, and is not waited for.
+    return [own, *(other.result() for other in others if not other.cancel())]
 
 
 def _submit(call: Callable[[], Result]) -> Future[Result]:
@@ -124,7 +130,7 @@ def _run_chunk(function: Callable[[Shared, Chunk], Result], shared: Shared, chun
 
 def _on_threads(
     function: Callable[[Shared, Chunk], Result], shared: Shared, chunks: Sequence[Chunk]
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     ahead: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
 
     def earliest() -> Result:

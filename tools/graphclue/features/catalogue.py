@@ -147,7 +147,9 @@ def values(graph: Graph, feature: Feature) -> Floats:
         return computed
 
     seen = seen_by(graph, feature)
-    slow = bool(graph.disk) and graph.cached(("slow", feature.name), lambda: feature.work(seen) > _SLOW_WORK, True)
+    slow = (
+        bool(graph.disk) and graph.cached(("work", feature.name), lambda: feature.work(seen), labels=True) > _SLOW_WORK
+    )
     return graph.cached(("feature", feature.name), build, labels=feature.labels != "none", slow=slow)
 
 

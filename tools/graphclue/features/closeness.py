@@ -60,9 +60,11 @@ def _estimated(graph: Graph, search: Search) -> str | None:
     if sources.weight <= 1:
         return None
     count = len(sources.sampled)
+    missed = " A node that few others reach may seem to be reached by none." * (search.measure == "directed")
     return (
         f"Closeness, farness and harmonic are estimates from {count:,} randomly chosen sources: a mean distance has "
-        f"a standard error of {count**-0.5:.1%} of the distances' spread. Add :exact to the name for exact values."
+        f"a standard error of {count**-0.5:.1%} of the distances' spread.{missed} "
+        "Add :exact to the name for exact values."
     )
 
 
@@ -110,7 +112,7 @@ _INWARD: dict[str, dict[str, Any]] = {
     "directed_farness": {
         "meaning": "Mean distance from the nodes that have a directed path to it",
         "wording": "is on average at distance {value} from those that can reach it",
-        "undefined": "no directed path leads to it",
+        "undefined": "the search found no directed path that leads to it",
     },
     "directed_closeness": {"meaning": "How quickly the rest of the graph reaches the node along directed paths"},
     "directed_harmonic": {"meaning": "Nearness from everybody along directed paths, with far nodes counting little"},

@@ -40,7 +40,7 @@ def sides(graph: Graph) -> NDArray[np.int8] | None:
 
 @compiled
 def _join(starts: Indices, targets: Indices) -> Integers:
-    """Two links a node mostly form the giant component, whose other links need no look (Sutton et al., IPDPS 2018)."""
+    """Two links per node usually reveal the giant component, whose other links are skipped (Sutton et al., 2018)."""
     count = len(starts) - 1
     parents = np.empty(count, np.uint32)
     for node in range(count):  # Its first neighbour is its lowest, so this link needs no search for roots.

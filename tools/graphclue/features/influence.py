@@ -8,13 +8,13 @@ from scipy.linalg.lapack import dstemr
 
 from graphclue.compiled import compiled
 from graphclue.errors import GraphclueError
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_sizes, components
 from graphclue.features.definition import Feature, Option, positive
 from graphclue.features.degrees import busiest_neighbours
-from graphclue.features.random_walk import dot, walk_sums
-from graphclue.features.sliced import Sliced
+from graphclue.features.random_walk import walk_sums
+from graphclue.features.sliced import Sliced, dot
 from graphclue.graph import Graph
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Integers
 
 _TOLERANCE = 1e-11
 _MOST_STEPS = 2e10
@@ -37,12 +37,24 @@ def leading_eigenpair(graph: Graph) -> Leading:
         for _ in range(max(10, int(_MOST_STEPS / size / (graph.adjacency().nnz + 10 * graph.node_count + 1e4)))):
             if (leading := _lanczos(matrix, leading.vector, size)).residual <= _TOLERANCE:
                 break
-        vector = np.abs(matrix.restored(leading.vector))
-        if vector.min(initial=1) < 1e-6:  # What is left on a lesser component is only the solver's error.
-            vector[np.bincount(components(graph), vector**2)[components(graph)] < 1e-12] = 0
+        vector = np.abs(leading.vector)
+        if len(component_sizes(graph)) > 1:
+            matrix.multiply(vector, product := np.empty(matrix.size))
+            vector = _shared_fairly(components(graph), matrix.restored(vector), matrix.restored(product))
+        else:
+            vector = matrix.restored(vector)
         return Leading(leading.value, _unit(vector), leading.residual)
 
-    return graph.cached("leading eigenpair", build)
+    # On chains and grids the top eigenvalues lie close, and it takes far longer than its estimate.
+    return graph.cached("leading eigenpair", build, slow=graph.node_count > 5000)
+
+
+def _shared_fairly(component: Integers, vector: Floats, product: Floats) -> Floats:
+    """Drop the solver's error from lesser components, and weigh tied ones by their sums rather than by rounding."""
+    squares = np.maximum(np.bincount(component, vector * vector), 1e-100)
+    eigenvalues = np.bincount(component, vector * product) / squares
+    tied = eigenvalues >= eigenvalues.max() * (1 - 10 * _TOLERANCE)
+    return vector * (tied * np.bincount(component, vector) / squares)[component]
 
 
 def spectral_radius(graph: Graph) -> float:

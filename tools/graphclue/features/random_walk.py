@@ -4,15 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphclue.compiled import compiled
-from graphclue.features.sliced import Sliced
+from graphclue.features.sliced import Sliced, dot
 from graphclue.tables import Floats, Integers
 
 DAMPING = 0.85
 L1_ERROR = 1e-8
 # The error is at most the residual over 1 - DAMPING.
 _RESIDUAL = L1_ERROR * (1 - DAMPING)
-# Conjugate gradients lose accuracy with the square root of all the weight over the lightest node's.
-_WIDEST_SPREAD = 1e13
 
 
 def stationary(
@@ -28,35 +26,39 @@ def stationary(
     matrix = Sliced(incoming, weighted)
     given, diagonal = matrix.arranged(restart), matrix.arranged(leaving)
     live = diagonal > 0
-    symmetric &= not weighted or diagonal.sum() / _WIDEST_SPREAD <= diagonal.min(where=live, initial=np.inf)
+    descending = symmetric and (not weighted or _well_scaled(diagonal[live]))
     # The unknowns are offers, what a node passes along each unit of weight. Its rank is its offer times the diagonal.
     offers = np.empty(matrix.size)
     _start(1 / restarts, given, diagonal, offers)
-    if symmetric:
+    if descending:
         _descend(matrix, diagonal, given, offers, _RESIDUAL)
     else:
-        _sweep(matrix, diagonal, given, offers, diagonal * (1 - DAMPING * live))
+        _settle(matrix, diagonal, given, offers, diagonal * (1 - DAMPING * live))
     offers *= diagonal
     ranks = matrix.restored(np.maximum(offers, 0, out=offers))
     ranks /= ranks.sum()
     return ranks
 
 
-def walk_sums(symmetric: csr_array, decay: float) -> Floats:
-    """For each node, its walks of every length k, each counting decay ** k."""
-    matrix = Sliced(symmetric)
+def walk_sums(links: csr_array, decay: float) -> Floats:
+    """For each node of an undirected graph, its walks of every length k, each counting decay ** k."""
+    matrix = Sliced(links)
     sums = matrix.arranged(1)
     _descend(matrix, np.full(matrix.size, 1 / decay), sums / decay, sums, 1e-12)
     return matrix.restored(sums)
 
 
-def _sweep(matrix: Sliced, diagonal: Floats, given: Floats, offers: Floats, restarting: Floats) -> None:
+def _well_scaled(weights: Floats) -> bool:
+    """Conjugate gradients square their numbers, and lose accuracy with the root of all the weight over the least."""
+    return bool(max(weights.sum() / 1e13, 1e-100) < weights.min(initial=np.inf) < 1e100)
+
+
+def _settle(matrix: Sliced, diagonal: Floats, given: Floats, offers: Floats, restarting: Floats) -> None:
     """Gauss-Seidel. Restarts follow the walkers that there are, which removes the slowest part of the error."""
     change, total = np.inf, 0.0
     # The residual is at most twice the damped change.
     while 2 * DAMPING * change > _RESIDUAL * total:
-        change = matrix.sweep(diagonal, given, dot(restarting, offers), offers)
-        total = dot(diagonal, offers)
+        change, total = matrix.sweep(diagonal, given, dot(restarting, offers), offers)
 
 
 def _descend(matrix: Sliced, diagonal: Floats, given: Floats, solution: Floats, tolerance: float) -> None:
@@ -73,17 +75,8 @@ def _descend(matrix: Sliced, diagonal: Floats, given: Floats, solution: Floats, 
 
 
 @compiled
-def dot(one: Floats, other: Floats) -> float:
-    """Not BLAS, whose sums depend on its thread count."""
-    total = 0.0
-    for place in range(len(one)):
-        total += one[place] * other[place]
-    return total
-
-
-@compiled
 def _start(scale: float, restart: Floats, leaving: Floats, offers: Floats) -> None:
-    """Turn `leaving` into the diagonal, and guess offers that give each undirected component its right total."""
+    """Scale `restart`, turn `leaving` into the diagonal, and guess offers that give each component its right total."""
     for node in range(len(offers)):
         live = leaving[node] > 0
         restart[node] *= scale

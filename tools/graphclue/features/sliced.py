@@ -38,8 +38,8 @@ class Sliced:
             cuts = starts.searchsorted(np.arange(1, count + 1, dtype=np.uint64) * starts[-1] // count)
             self._chunks = list(pairwise([0, *cuts.tolist()]))
 
-    def arranged(self, values: Floats | Integers | float, padding: float = 0) -> Floats:
-        vector = np.full(self.size, padding, float)
+    def arranged(self, values: Floats | Integers | float) -> Floats:
+        vector = np.zeros(self.size)
         vector[self._places] = values
         return vector
 
@@ -53,10 +53,22 @@ class Sliced:
         else:
             share_out(lambda chunks: [_multiply(*self._entries, *span, vector, out) for span in chunks], self._chunks)
 
-    def sweep(self, diagonal: Floats, given: Floats, share: float, vector: Floats) -> float:
-        """One Gauss-Seidel pass at (diagonal - matrix) @ vector = share * given. Returns the weighted L1 change."""
+    def sweep(self, diagonal: Floats, given: Floats, share: float, vector: Floats) -> tuple[float, float]:
+        """One Gauss-Seidel pass at (diagonal - matrix) @ vector = share * given.
+
+        Returns the L1 change of diagonal * vector, and its new sum.
+        """
         checkpoint()
         return _sweep(*self._entries, diagonal, given, share, vector)
+
+
+@compiled
+def dot(one: Floats, other: Floats) -> float:
+    """Not BLAS, whose sums depend on its thread count."""
+    total = 0.0
+    for place in range(len(one)):
+        total += one[place] * other[place]
+    return total
 
 
 @compiled
@@ -115,13 +127,15 @@ def _sweep(
     given: Floats,
     share: float,
     vector: Floats,
-) -> float:
-    change = 0.0
+) -> tuple[float, float]:
+    change = total = 0.0
     for group in range(len(starts) - 1):
         sums = _sums(starts[group], starts[group + 1], columns, weights, vector)
+        moved = held = 0.0  # Summed by group, so that the long sums do not set the pace.
         for lane in range(_ROWS):
-            row = _ROWS * group + lane
+            row = np.uint64(_ROWS * group + lane)
             arriving = share * given[row] + sums[lane]
-            change += abs(arriving - diagonal[row] * vector[row])
+            moved, held = moved + abs(arriving - diagonal[row] * vector[row]), held + arriving
             vector[row] = arriving / diagonal[row]
-    return change
+        change, total = change + moved, total + held
+    return change, total

@@ -15,7 +15,7 @@ from graphclue.words import quoted
 # Steps for each source and edge that it can reach.
 COST = 20
 # Routes this close in length are equally short: 1/2 + 1/3 + 1/6 must tie with 1.
-_TIE = 1e-12
+_TIE = 1e-14
 _HUBS = 4
 
 
@@ -31,7 +31,7 @@ class Lengths(NamedTuple):
         for hub in np.argsort(-degrees, kind="stable")[:_HUBS]:
             distances = dijkstra(matrix, indices=hub)
             way_round = distances.repeat(degrees) + distances[matrix.indices]
-            useful.data[matrix.data > way_round * (1 + 1000 * _TIE)] = 0
+            useful.data[matrix.data > way_round * (1 + 1e-9)] = 0  # Well clear of a tie.
         useful.eliminate_zeros()
         return cls(*adjacency(useful), useful.data)
 
