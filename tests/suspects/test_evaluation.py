@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -13,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import graphclue
 from graphclue.models import metrics
-from graphclue.models.boosting import boost
+from graphclue.models.boosting import boost, one_thread
 from graphclue.work import Cancelled, Job, checkpoint
 from tests.graphs import make_graph
 from tests.suspects.worlds import hold, ring_world
@@ -104,3 +105,19 @@ def test_the_transformer_gives_a_node_the_same_row_whatever_its_label():
 def test_the_example_runs(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "sklearn_pipeline.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split()[1]) > 0.85
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_margins_are_those_of_scikit_learn(dtype):
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(1300, 4)).round(1).astype(dtype)
+    matrix[rng.random(matrix.shape) < [0, 0.2, 0.2, 0]] = np.nan
+    truth = np.isnan(matrix[:, 1]) ^ (matrix[:, 0] + np.nan_to_num(matrix[:, 2]) + rng.normal(size=1300) > 0)
+    settings = {"max_iter": 20, "learning_rate": 0.1, "max_leaf_nodes": 31, "max_features": 1.0, "max_bins": 255}
+    trees = boost(matrix, truth, l2_regularization=0.0, **settings)
+    oracle = HistGradientBoostingClassifier(**settings)
+    with one_thread():
+        oracle.fit(matrix, truth)
+        matrix[::7, 0] = np.nan  # Never missing in training.
+        np.testing.assert_allclose(trees.margins(matrix), oracle.decision_function(matrix), atol=1e-12)
+    assert (trees.margins(matrix[:0]).shape, trees.contributions(matrix[:0]).shape) == ((0,), (0, 4))

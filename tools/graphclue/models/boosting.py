@@ -1,21 +1,18 @@
-"""Boosted trees that can be cancelled, ignore the thread count, and split each score among its columns."""
+"""Fitting boosted trees in a way that can be cancelled and ignores the thread count."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn._loss import HalfBinomialLoss
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import ThreadpoolController
 
-from graphclue.tables import Floats, Mask
-from graphclue.work import checkpoint, spans
+from graphclue.models.trees import BoostedTrees, Matrix
+from graphclue.tables import Mask
+from graphclue.work import checkpoint
 
-Matrix = NDArray[np.floating[Any]]  # A row per example and a column per feature; NaN where undefined.
-
-_ROWS_AT_ONCE = 20_000
+__all__ = ["BoostedTrees", "Matrix", "boost", "one_blas_thread", "one_thread"]
 
 
 def one_thread() -> Any:
@@ -41,56 +38,6 @@ class _CancellableLoss(HalfBinomialLoss):  # type: ignore[misc]
         return super().gradient_hessian(*arguments, **keywords)
 
 
-@dataclass(frozen=True)
-class BoostedTrees:
-    model: HistGradientBoostingClassifier
-
-    def margins(self, matrix: Matrix) -> Floats:
-        """Log-odds of the positive class."""
-        margins = np.empty(len(matrix))
-        for rows in spans(len(matrix), _ROWS_AT_ONCE):
-            checkpoint()
-            with one_thread():
-                margins[rows] = self.model.decision_function(matrix[rows])
-        return margins
-
-    @cached_property
-    def typical(self) -> float:
-        """The mean margin of the training rows."""
-        leaves = np.concatenate([tree.nodes[tree.nodes["is_leaf"] == 1] for (tree,) in self.model._predictors])
-        rows = self.model._predictors[0][0].nodes["count"][0]
-        return float(self.model._baseline_prediction.item() + leaves["value"] @ leaves["count"] / rows)
-
-    def contributions(self, matrix: Matrix) -> Floats:
-        """Each column's part in each row's margin. Their sum is the margin less `typical`.
-
-        Every split on a row's way down a tree is credited with the change that it makes to the expected value.
-        """
-        parts = np.zeros(matrix.shape)
-        for (tree,) in self.model._predictors:
-            checkpoint()
-            nodes, expected = tree.nodes, _expected_values(tree.nodes)
-            rows, at = np.arange(len(matrix)), np.zeros(len(matrix), int)
-            while (inside := nodes["is_leaf"][at] == 0).any():
-                rows, at = rows[inside], at[inside]
-                columns = nodes["feature_idx"][at]
-                values = matrix[rows, columns]
-                left = np.where(np.isnan(values), nodes["missing_go_to_left"][at], values <= nodes["num_threshold"][at])
-                below = np.where(left, nodes["left"][at], nodes["right"][at])
-                parts[rows, columns] += expected[below] - expected[at]
-                at = below
-        return parts
-
-
-def _expected_values(nodes: NDArray[Any]) -> Floats:
-    """The mean leaf value of the training rows under each node. Children are stored after their parent."""
-    totals = (nodes["value"] * nodes["count"]).tolist()
-    left, right = nodes["left"].tolist(), nodes["right"].tolist()
-    for node in np.flatnonzero(nodes["is_leaf"] == 0)[::-1].tolist():
-        totals[node] = totals[left[node]] + totals[right[node]]
-    return np.array(totals) / nodes["count"]
-
-
 def boost(matrix: Matrix, truth: Mask, **settings: Any) -> BoostedTrees:
     """`truth` must hold both classes. `settings` override those of HistGradientBoostingClassifier."""
     defaults = {
@@ -108,4 +55,5 @@ def boost(matrix: Matrix, truth: Mask, **settings: Any) -> BoostedTrees:
     # scikit-learn cannot bin a column that has no values at all.
     matrix = np.where(np.isnan(matrix).all(axis=0), 0, matrix)
     with one_thread():
-        return BoostedTrees(model.fit(matrix, truth))
+        model.fit(matrix, truth)
+    return BoostedTrees.of(model._baseline_prediction.item(), [tree.nodes for (tree,) in model._predictors])
