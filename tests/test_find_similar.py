@@ -14,7 +14,7 @@ def test_finds_the_same_role_in_another_component_and_says_why(assistant):
     name = assistant.hold(make_graph(crowd + star("a", 20) + star("b", 22) + star("c", 20, inward=True), directed=True))
     first, *rest = assistant.call("find_similar", graph=name, node="a")["rows"]
     assert first["id"] == "b"
-    assert "has 22 for its out-degree (against 20; typical is 1)" in first["alike"]
+    assert "has an out-degree of 22 (against 20; typical is 1)" in first["alike"]
     assert first["similarity"] > 0.8 > rest[0]["similarity"]
     assert any("differs" in row for row in rest)
 

@@ -73,3 +73,39 @@ def test_a_transactions_features_leave_its_own_flag_out(shop):
     assert transactions.table(shop, np.arange(3)).id.tolist() == ["a -> b", "a -> b #2", "a -> c"]
     assert computed["relative_amount_source"][2] == 4
     np.testing.assert_array_equal(computed["wait_before_source"], [np.nan, 3, 5])
+
+
+def test_rows_that_differ_only_in_their_flag_have_the_same_waits():
+    edges = pd.DataFrame({"sender": "a", "receiver": "b", "step": [1, 5, 5, 9], "is_fraud": [0, 1, 0, 0]})
+    graph = graph_from(edges, label_applies_to="edge").graph
+    computed = {feature.name: feature.compute(graph) for feature in transactions.FEATURES}
+    for group in ("source", "target", "pair"):
+        np.testing.assert_array_equal(computed[f"wait_before_{group}"], [np.nan, 0, 0, 4])
+        np.testing.assert_array_equal(computed[f"wait_after_{group}"], [4, 0, 0, np.nan])
+
+
+@pytest.mark.parametrize("size", [1, 1e200])
+def test_spreads_do_not_overflow(size):
+    edges = pd.DataFrame({"sender": "a", "receiver": ["b", "c"], "amount": [size, 3 * size]})
+    graph = graph_from(edges, pd.DataFrame({"id": list("abc"), "worth": [1, size, 3 * size]})).graph
+    for name in ("std_amount_out", "attributes.worth.spread"):
+        assert values(graph, name)[0] == pytest.approx(size)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("refex_degree", "Has a degree of 2 "),
+        ("refex_out_degree", "Has an out-degree of 2 "),
+        ("refex_sum_of_neighbors_degree", "Has a total degree of 4 among its neighbours "),
+        ("refex_mean_of_neighbors_sum_of_neighbors_degree", "Scores 5 for degree 2 steps out, summed then averaged "),
+        ("amount_out", "Sent 120 in all (largest of 3 edges: 80 to c at step 9, 30 to b at step 4 and 10 to b at"),
+    ],
+)
+def test_a_value_reads_as_a_sentence(shop, name, start):
+    assert findings.sentence(shop, catalogue.lookup(shop, name), 0).startswith(start)
+
+
+def test_a_payment_to_oneself_is_cited_as_such():
+    graph = graph_from(pd.DataFrame({"sender": "a", "receiver": ["a", "b"], "amount": [9, 2]})).graph
+    assert "9 to itself and 2 to b" in findings.sentence(graph, catalogue.lookup(graph, "amount_out"), 0)

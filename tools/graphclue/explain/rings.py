@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphclue.features.flow.ledger import amounts, times
 from graphclue.features.flow.scales import duration
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Ring
 from graphclue.tables import Floats

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from graphclue.features import transfers
 from graphclue.features.definition import Evidence, Family, Feature
 from graphclue.graph import Direction, Graph
 from graphclue.labels import FRAUD, LEGIT, UNKNOWN
@@ -66,20 +67,12 @@ def _amount(graph: Graph, way: Way) -> Floats:
 
 
 def _largest_amounts(graph: Graph, node: int, way: Way) -> Evidence | None:
-    if (amounts := graph.edges.amounts) is None:
-        return None
     sent, received = graph.edges_from(node), graph.edges_to(node)
     rows, others = (received, sent) if way == "in" else (sent, received)
     rows = np.union1d(rows, others[~graph.is_directed(others)])
-    rows = rows[~np.isnan(amounts[rows])]
-    largest = rows[np.argsort(-np.abs(amounts[rows]), kind="stable")[:3]]
-    partners = graph.far_ends(largest, node)
-    parts = []
-    for row, partner in zip(largest, partners, strict=True):
-        when = graph.edges.times is not None and graph.when(graph.edges.times[row])
-        word = "from" if way == "in" else "to"
-        parts.append(f"{number(amounts[row])} {word} {graph.mention(partner)}" + (f" ({when})" if when else ""))
-    return Evidence(f"largest of {counted(len(rows), 'edge')}: {listed(parts)}", partners, largest) if parts else None
+    rows = rows[~np.isnan(transfers.amounts(graph)[rows])]
+    largest = rows[np.argsort(-np.abs(transfers.amounts(graph)[rows]), kind="stable")[:3]]
+    return transfers.cite(graph, node, largest, f"largest of {counted(len(rows), 'edge')}:")
 
 
 def _split(name: str, label: int, state: str) -> Feature:
@@ -108,7 +101,8 @@ def _by_direction(way: Way, wording: str) -> Feature:
     )
 
 
-def _total(way: Way, verb: str) -> Feature:
+def _total(way: Way) -> Feature:
+    verb = transfers.VERBS[way]
     return Feature(
         f"amount_{way}",
         f"Total amount {verb}",
@@ -138,8 +132,8 @@ _FAMILY = Family(
         _split("unknown_degree", UNKNOWN, "unlabelled"),
         _by_direction("in", "has edges from {value} {neighbour}"),
         _by_direction("out", "has edges to {value} {neighbour}"),
-        _total("in", "received"),
-        _total("out", "sent"),
+        _total("in"),
+        _total("out"),
     ],
 )
 FAMILIES = [_FAMILY]

@@ -1,21 +1,26 @@
 """Features of an edge itself, for ranking transactions. Each has a value per edge row, and words to follow "it"."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from graphclue.features.context.attributes import Sources, columns_of, plain_features
 from graphclue.features.context.encoding import fraud_lift
 from graphclue.features.definition import Evidence, Feature
+from graphclue.features.flow.ledger import by_time, in_runs
+from graphclue.features.transfers import amounts, starts_pair, times, transfer
 from graphclue.graph import Graph
 from graphclue.labels import Labels
 from graphclue.tables import Floats, Integers, Mask
-from graphclue.words import counted, listed, number
+from graphclue.words import counted, listed
 
 _HOUR = 3600
+_WHOLE_IN_SINGLE = 2**24  # Single precision holds every count below this.
 _NAMES_AT_ONCE = 500_000
 _GROUPS = {"source": "from the same source", "target": "to the same target", "pair": "between the same two"}
 
@@ -27,14 +32,6 @@ def is_transaction(graph: Graph) -> Mask:
 
 def flags(graph: Graph) -> Labels:
     return graph.edge_labels or Labels.none(graph.edge_count)
-
-
-def mention(graph: Graph, row: int) -> str:
-    edges = graph.edges
-    amount = "" if edges.amounts is None or np.isnan(edges.amounts[row]) else f"{number(edges.amounts[row])} "
-    when = edges.times is not None and graph.when(edges.times[row])
-    ends = f"from {graph.mention(edges.sources[row])} to {graph.mention(edges.targets[row])}"
-    return amount + ends + (f" ({when})" if when else "")
 
 
 def table(graph: Graph, rows: Integers) -> pd.DataFrame:
@@ -54,7 +51,7 @@ def table(graph: Graph, rows: Integers) -> pd.DataFrame:
 
 def _ids(graph: Graph, rows: Integers) -> pd.Index:
     """An edge without an id of its own is named for its ends: "a -> b", and then "a -> b #2"."""
-    edges, firsts = graph.edges, np.flatnonzero(_starts_pair(graph))
+    edges, firsts = graph.edges, np.flatnonzero(starts_pair(graph))
     parts = []
     for some in np.array_split(rows, len(rows) // _NAMES_AT_ONCE + 1):
         repeats = some - firsts[np.searchsorted(firsts, some, "right") - 1]
@@ -64,24 +61,19 @@ def _ids(graph: Graph, rows: Integers) -> pd.Index:
     return parts[0].append(parts[1:])
 
 
-def _starts_pair(graph: Graph) -> Mask:
-    return (np.diff(graph.edges.sources, prepend=-1) != 0) | (np.diff(graph.edges.targets, prepend=-1) != 0)
-
-
 def _groups(graph: Graph, by: str) -> Integers:
     """Each edge's group. Links to resources are put in group 0, apart from the rest."""
 
     def build() -> Integers:
-        sources, targets = graph.edges.sources, graph.edges.targets
-        pairs = np.cumsum(_starts_pair(graph), dtype=np.int32)
-        return {"source": sources + 1, "target": targets + 1, "pair": pairs}[by] * is_transaction(graph)
+        ends = {"source": graph.edges.sources, "target": graph.edges.targets}
+        return (ends[by] + 1 if by in ends else np.cumsum(starts_pair(graph), dtype=np.int32)) * is_transaction(graph)
 
     return graph.cached(("edge groups", by), build)
 
 
 def _others(graph: Graph, by: str, marks: Floats | Mask) -> Floats:
     groups = _groups(graph, by)
-    totals = np.bincount(groups, marks).astype(float)[groups]
+    totals = np.bincount(groups, marks).astype(float, copy=False)[groups]
     totals -= marks
     return totals
 
@@ -101,7 +93,7 @@ def _flagged_like(graph: Graph, row: int, by: str) -> Evidence | None:
 def _flagged_examples(graph: Graph, row: int, among: Mask) -> Evidence | None:
     rows = np.setdiff1d(np.flatnonzero(flags(graph).fraud & among), row)[:2]
     nodes = np.union1d(graph.edges.sources[rows], graph.edges.targets[rows])
-    return Evidence(f"such as {listed(mention(graph, one) for one in rows)}", nodes, rows) if len(rows) else None
+    return Evidence(f"such as {listed(transfer(graph, one) for one in rows)}", nodes, rows) if len(rows) else None
 
 
 def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
@@ -109,7 +101,7 @@ def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
 
     def compute(graph: Graph) -> Floats:
         own, theirs, fraud = getattr(graph.edges, own_end), getattr(graph.edges, their_end), flags(graph).fraud
-        return np.bincount(theirs, fraud, graph.node_count)[own] - (fraud & (own == theirs)).astype(float)
+        return np.bincount(theirs[fraud], minlength=graph.node_count).astype(float)[own] - (fraud & (own == theirs))
 
     def evidence(graph: Graph, row: int) -> Evidence | None:
         return _flagged_examples(graph, row, getattr(graph.edges, their_end) == getattr(graph.edges, own_end)[row])
@@ -117,27 +109,34 @@ def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
     return _own(name, compute, f"has {{value}} flagged {{transaction}} {which}", evidence=evidence, labels="others")
 
 
-def _or_missing(graph: Graph, column: Floats | None) -> Floats:
-    return np.full(graph.edge_count, np.nan) if column is None else column
-
-
 def _relative_amount(graph: Graph, by: str) -> Floats:
-    sizes = np.abs(_or_missing(graph, graph.edges.amounts))
+    sizes = np.abs(amounts(graph))
     total = _others(graph, by, np.nan_to_num(sizes))
     total[total <= 1e-9 * sizes] = np.nan
     sizes /= total
-    sizes *= _others(graph, by, ~np.isnan(_or_missing(graph, graph.edges.amounts)))
+    sizes *= _others(graph, by, ~np.isnan(amounts(graph)))
     return sizes
 
 
 def _wait(graph: Graph, by: str, later: bool) -> Floats:
-    """To the nearest edge of the same group on one side, in hours or steps."""
-    times, groups = _or_missing(graph, graph.edges.times), _groups(graph, by)
-    order = graph.cached(("edges in time", by), lambda: np.lexsort([times, groups]).astype(np.int32))
-    gaps = np.where(np.diff(groups[order]) == 0, np.diff(times[order]), np.nan)
+    """To the nearest edge of the same group on one side, in hours or steps.
+
+    One at the same moment counts on both sides: the order of such rows may follow their flags.
+    """
+    groups = _groups(graph, by)
+
+    def in_time() -> Integers:
+        return in_runs(by_time(graph), groups[by_time(graph)], int(groups.max(initial=0)) + 1)[1]
+
+    order = graph.cached(("edges in time", by), in_time)
+    gaps = np.diff(times(graph)[order])
+    gaps[np.diff(groups[order]) != 0] = np.nan
+    gaps /= _HOUR if graph.clock == "date" else 1
+    own, other = (order[:-1], order[1:]) if later else (order[1:], order[:-1])
     waits = np.full(graph.edge_count, np.nan)
-    waits[order[:-1] if later else order[1:]] = gaps
-    return waits / (_HOUR if graph.clock == "date" else 1)
+    waits[own] = gaps
+    waits[other[gaps == 0]] = 0
+    return waits
 
 
 def _wait_wording(side: str, group: str, graph: Graph, row: int, value: float) -> str:
@@ -145,11 +144,17 @@ def _wait_wording(side: str, group: str, graph: Graph, row: int, value: float) -
 
 
 def _hour(graph: Graph) -> Floats:
-    return _or_missing(graph, graph.edges.times if graph.clock == "date" else None) // _HOUR % 24
+    return times(graph) // _HOUR % 24 if graph.clock == "date" else np.full(graph.edge_count, np.nan)
 
 
 def _own(name: str, compute: Callable[[Graph], Floats], wording: str | Callable[..., str], **more: Any) -> Feature:
-    return Feature(name, "", "", compute, wording, **{"view": "resources", "family": "transaction", **more})
+    return Feature(name, "", "", partial(_compact, compute), wording, view="resources", family="transaction", **more)
+
+
+def _compact(compute: Callable[[Graph], Floats], graph: Graph) -> NDArray[np.floating[Any]]:
+    """Single precision halves the memory. None of these values is negative."""
+    values = compute(graph)
+    return values.astype(np.float32) if np.fmax.reduce(values, initial=0) < _WHOLE_IN_SINGLE else values
 
 
 def _by_group(by: str, group: str) -> list[Feature]:
@@ -176,7 +181,7 @@ def _by_group(by: str, group: str) -> list[Feature]:
 
 
 FEATURES = [
-    _own("amount", lambda graph: _or_missing(graph, graph.edges.amounts), "is for {value}", needs=("amounts",)),
+    replace(_own("amount", amounts, "is for {value}", needs=("amounts",)), compute=amounts),  # To the cent.
     _own("hour", _hour, "was made in hour {value} of the day (UTC)", needs=("times",)),
     *(feature for by, group in _GROUPS.items() for feature in _by_group(by, group)),
     _chained("flagged_into_source", "into its source", "sources", "targets"),

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from graphclue.explain.rings import finding
-from graphclue.features.flow.ledger import amounts, times
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.lookup import resolve_node
 from graphclue.models import rings

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from graphclue.features.transfers import amounts
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import edges_among
 from graphclue.tables import Integers
@@ -90,8 +91,8 @@ def rows_text(graph: Graph, rows: Integers) -> str:
 
 def _total_text(graph: Graph, rows: Integers) -> str:
     """The summed amount, with the number of rows in it; without amounts, the relations."""
-    if graph.edges.amounts is not None and not np.isnan(amounts := graph.edges.amounts[rows]).all():
-        total = float(np.nansum(amounts))
+    if not np.isnan(sums := amounts(graph)[rows]).all():
+        total = float(np.nansum(sums))
         return number(round(total) if abs(total) >= 100 else total) + (f" in {len(rows):,}" if len(rows) > 1 else "")
     if len(graph.counterparty_relations) > 1:
         names = dict.fromkeys(graph.relations[code].name for code in np.unique(graph.edges.relations[rows]))

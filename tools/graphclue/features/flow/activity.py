@@ -7,8 +7,8 @@ import numpy as np
 
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import Way
-from graphclue.features.flow.citing import VERBS, cite
-from graphclue.features.flow.ledger import WAYS, Ledger, amounts, ledger
+from graphclue.features.flow.ledger import WAYS, Ledger, ledger
+from graphclue.features.transfers import VERBS, amounts, cite
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Mask
 from graphclue.words import number, percent
@@ -17,15 +17,20 @@ Statistic = Callable[[Ledger, Floats], Floats]
 Test = Callable[[Floats], Mask]
 
 
+def _known(book: Ledger, values: Floats) -> Floats:
+    counts = book.reduce(np.add, ~np.isnan(values))
+    return np.where(counts > 0, counts, np.nan)
+
+
 def _mean(book: Ledger, values: Floats) -> Floats:
-    known = book.reduce(np.add, ~np.isnan(values))
-    return book.reduce(np.add, np.nan_to_num(values)) / np.where(known > 0, known, np.nan)
+    return book.reduce(np.add, np.where(np.isnan(values), 0, values)) / _known(book, values)
 
 
 def _deviation(book: Ledger, values: Floats) -> Floats:
-    # Measured from the smallest, equal amounts deviate by exactly 0.
+    # Measured from the smallest, equal amounts deviate by exactly 0. Unlike squaring, hypot cannot overflow.
     values = values - book.spread(book.reduce(np.fmin, values))
-    return np.sqrt(_mean(book, (values - book.spread(_mean(book, values))) ** 2))
+    apart = np.where(np.isnan(values), 0, values - book.spread(_mean(book, values)))
+    return book.reduce(np.hypot, apart) / np.sqrt(_known(book, values))
 
 
 def _of_amounts(graph: Graph, way: Way, statistic: Statistic) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import Way
-from graphclue.features.flow.citing import VERBS, cite
-from graphclue.features.flow.ledger import WAYS, Ledger, ledger, times
+from graphclue.features.flow.ledger import WAYS, Ledger, ledger
 from graphclue.features.flow.scales import duration, window
+from graphclue.features.transfers import VERBS, cite, times
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import number

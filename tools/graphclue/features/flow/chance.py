@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import gammaln
 
-from graphclue.features.flow.ledger import ledger, times
+from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.scales import time_scale
+from graphclue.features.transfers import times
 from graphclue.features.triangles import triangle_counts
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers

@@ -10,11 +10,11 @@ from graphclue.compiled import compiled
 from graphclue.features.connectivity import strong_components
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.chance import both, bunching, cliquishness, time_share
-from graphclue.features.flow.citing import transfer
-from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.patterns import Patterns, Trail, trail
 from graphclue.features.flow.scales import amount_scale
 from graphclue.features.flow.timing import LEAST_PASSED, MOST_PASSED
+from graphclue.features.transfers import amounts, times, transfer
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import listed

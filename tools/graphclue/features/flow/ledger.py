@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphclue.features.degrees import Way
+from graphclue.features.transfers import amounts as amounts
+from graphclue.features.transfers import times as times
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
 
@@ -58,33 +60,25 @@ def ledger(graph: Graph, way: Way, directed_only: bool = False) -> Ledger:
     directed_only = directed_only or all(relation.directed for relation in graph.counterparty_relations)
 
     def build() -> Ledger:
-        edges, rows = graph.edges, _by_time(graph)
+        edges, rows = graph.edges, by_time(graph)
         near, far = (edges.targets, edges.sources) if way == "in" else (edges.sources, edges.targets)
         copies = np.where(graph.edge_is_directed, np.int8(1), np.int8(0 if directed_only else 2)) * (near != far)
         rows = np.repeat(rows, copies[rows])
         owners = near[rows]
         second = np.flatnonzero(rows[1:] == rows[:-1]) + 1
         owners[second] = far[rows[second]]
-        # Transposing is a counting sort, which keeps the time order.
-        table = csr_array((rows, owners, np.arange(len(rows) + 1, dtype=np.int32)), (len(rows), graph.node_count))
-        by_node = table.tocsc()
-        starts, rows = by_node.indptr.astype(np.int64), by_node.data
+        starts, rows = in_runs(rows, owners, graph.node_count)
         others = (near + far)[rows] - np.repeat(np.arange(graph.node_count, dtype=np.int32), np.diff(starts))
         return Ledger(starts, rows, others)
 
     return graph.cached(("ledger", way, directed_only), build)
 
 
-def _by_time(graph: Graph) -> Integers:
-    def build() -> Integers:
-        return np.argsort(times(graph), kind="stable").astype(np.int32)
-
-    return graph.cached("edges by time", build)
+def by_time(graph: Graph) -> Integers:
+    return graph.cached("edges by time", lambda: np.argsort(times(graph), kind="stable").astype(np.int32))
 
 
-def times(graph: Graph) -> Floats:
-    return np.broadcast_to(np.nan, graph.edge_count) if graph.edges.times is None else graph.edges.times
-
-
-def amounts(graph: Graph) -> Floats:
-    return np.broadcast_to(np.nan, graph.edge_count) if graph.edges.amounts is None else graph.edges.amounts
+def in_runs(rows: Integers, owners: Integers, owner_count: int) -> tuple[Integers, Integers]:
+    """Where each owner's run starts, and the rows run by run. Transposing is a counting sort, which keeps order."""
+    table = csr_array((rows, owners, np.arange(len(rows) + 1, dtype=np.int32)), (len(rows), owner_count)).tocsc()
+    return table.indptr.astype(np.int64), table.data

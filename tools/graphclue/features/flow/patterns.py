@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.scales import time_scale
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 

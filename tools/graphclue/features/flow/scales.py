@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from graphclue.features.flow.ledger import WAYS, amounts, ledger, times
+from graphclue.features.flow.ledger import WAYS, ledger
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.tables import DAY, Floats
 from graphclue.words import counted

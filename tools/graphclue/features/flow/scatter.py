@@ -8,10 +8,10 @@ from scipy.special import gammainc, gammaln
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.flow.chance import both, bunching, cliquishness, time_share
-from graphclue.features.flow.citing import transfer
-from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.patterns import Patterns, Trail, trail
 from graphclue.features.flow.scales import amount_scale
+from graphclue.features.transfers import amounts, times, transfer
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 from graphclue.words import counted

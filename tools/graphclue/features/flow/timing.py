@@ -6,9 +6,9 @@ import numpy as np
 
 from graphclue.compiled import compiled
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.citing import cite
-from graphclue.features.flow.ledger import WAYS, amounts, ledger, times
+from graphclue.features.flow.ledger import WAYS, ledger
 from graphclue.features.flow.scales import duration, time_scale, window
+from graphclue.features.transfers import amounts, cite, times
 from graphclue.graph import Graph
 from graphclue.tables import DAY, Floats, Integers
 from graphclue.words import counted

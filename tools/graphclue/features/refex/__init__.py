@@ -38,7 +38,7 @@ def _feature(graph: Graph, recipe: Recipe) -> Feature:
         phrase[0].upper() + phrase[1:],
         "each sum or mean is over distinct neighbours in either direction, and 0 where there are none",
         partial(column, recipe=recipe),
-        lambda graph, node, value: f"has {number(value)} for {phrase}",
+        recipe.wording,
         partial(_evidence, recipe),
         labels="all" if recipe.reads_labels else "none",
         needs=("labels",) if recipe.reads_labels else (),

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from graphclue.features.refex import seeds
 from graphclue.graph import Graph
 from graphclue.tables import Floats
+from graphclue.words import number
 
 PREFIX = "refex_"
 OPERATIONS = ("sum", "mean")
@@ -40,6 +41,14 @@ class Recipe(NamedTuple):
 
     def then(self, operation: str) -> "Recipe":
         return Recipe(self.seed, (*self.operations, operation))
+
+    def wording(self, graph: Graph, node: int, value: float) -> str:
+        if len(self.operations) > 1:
+            return f"scores {number(value)} for {self.phrase(graph)}"
+        kind = {(): "", ("sum",): "total ", ("mean",): "mean "}[self.operations]
+        noun = kind + seeds.seed(graph, self.seed).noun
+        among = " among its neighbours" if self.operations else ""
+        return f"has {'an' if noun.lower().startswith(tuple('aeiou')) else 'a'} {noun} of {number(value)}{among}"
 
     def phrase(self, graph: Graph) -> str:
         """As in "its neighbours' mean degree" and "degree 2 steps out, summed then averaged"."""

@@ -78,7 +78,7 @@ def seed(graph: Graph, name: str) -> Seed:
         if name == f"attribute_{column}" and pd.api.types.is_numeric_dtype(values):
             return Seed(column, partial(_attribute, column=column))
         if (value := name.removeprefix(f"attribute_{column}=")) != name:
-            return Seed(f"flag for {column} being {value}", partial(_attribute, column=column, value=value))
+            return Seed(f'"{column} is {value}" flag', partial(_attribute, column=column, value=value))
     options = [*STRUCTURAL, *LABELLED, *names(graph, "relations"), *names(graph, "attributes")]
     raise unknown("ReFeX seed", name, options, "A name goes like refex_mean_of_neighbors_sum_of_neighbors_degree.")
 

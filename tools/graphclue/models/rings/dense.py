@@ -9,7 +9,7 @@ from scipy.special import log_ndtr
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.features.flow.chance import cliquishness, log_rush, time_share
 from graphclue.features.flow.detours import QUIET, triangle_roles
-from graphclue.features.flow.ledger import times
+from graphclue.features.transfers import times
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring, edges_among
 from graphclue.tables import Floats, Integers

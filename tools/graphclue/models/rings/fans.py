@@ -10,8 +10,9 @@ import numpy as np
 
 from graphclue.features.degrees import Way
 from graphclue.features.flow.chance import log_rush, time_share
-from graphclue.features.flow.ledger import Ledger, ledger, times
+from graphclue.features.flow.ledger import Ledger, ledger
 from graphclue.features.flow.scales import time_scale
+from graphclue.features.transfers import starts_pair, times
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring
 from graphclue.tables import Floats, Integers, Mask
@@ -59,8 +60,8 @@ def _openers(graph: Graph) -> Mask:
     """The first edge of each one-off pair."""
 
     def build() -> Mask:
-        edges, when, openers = graph.edges, times(graph), np.zeros(graph.edge_count, bool)
-        starts = np.flatnonzero(np.diff(edges.sources, prepend=-1) | np.diff(edges.targets, prepend=-1))
+        when, openers = times(graph), np.zeros(graph.edge_count, bool)
+        starts = np.flatnonzero(starts_pair(graph))
         lasted = np.maximum.reduceat(when, starts) - np.minimum.reduceat(when, starts)
         openers[starts] = lasted <= _ONE_OFF * time_scale(graph).extent
         return openers

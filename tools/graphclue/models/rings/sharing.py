@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
-from graphclue.features.flow.ledger import amounts
+from graphclue.features.transfers import amounts
 from graphclue.graph import Graph
 from graphclue.models.rings.ring import Candidates, Ring, edges_among
 from graphclue.tables import Floats, Integers, Mask

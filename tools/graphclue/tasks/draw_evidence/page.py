@@ -8,6 +8,7 @@ import numpy as np
 from graphclue.explain.comparison import peers, standing
 from graphclue.explain.pictures.drawing import picture
 from graphclue.explain.pictures.scene import Spot
+from graphclue.features import transfers
 from graphclue.features.definition import Feature
 from graphclue.graph import Graph
 from graphclue.tables import Integers
@@ -76,9 +77,7 @@ def _comparison(graph: Graph, feature: Feature, node: int) -> dict[str, Any]:
 def _edges(graph: Graph, rows: Integers, drawn: list[int]) -> list[dict[str, Any]]:
     """In date order. If there are too many, those flagged or in the picture, and then the largest."""
     edges = graph.edges.take(rows)
-    amounts, times = (
-        np.full(len(rows), np.nan) if column is None else column for column in (edges.amounts, edges.times)
-    )
+    amounts, times = transfers.amounts(graph)[rows], transfers.times(graph)[rows]
     in_picture = np.isin(edges.sources, drawn) & np.isin(edges.targets, drawn)
     flagged = graph.is_flagged(rows)
     kept = np.lexsort((-np.abs(amounts), ~(in_picture | flagged)))[:_MOST_ROWS]

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from graphclue.explain.reasons import Factor, factors
 from graphclue.features import catalogue, transactions
+from graphclue.features.transfers import transfer
 from graphclue.models.suspects.ranking import Ranking
 from graphclue.tables import Floats, Integers
 from graphclue.tasks.find_suspects.report import Reason, Suspect
@@ -56,7 +57,7 @@ class Rows:
             name=graph.name_of(row) if types else None,
             type=graph.type_of(row) if self.alone or len(types) > 1 else None,
             label=cases.labels.word(case) if self.alone or (not unlabelled and cases.labels.unknown.any()) else None,
-            transaction=None if types else transactions.mention(graph, row),
+            transaction=None if types else transfer(graph, row),
             score=score,
             probability=round(float(expit(score)), 3) if self.calibrated and unlabelled else None,
             reasons=reasons,

@@ -1,21 +1,35 @@
-"""Transfers as a sentence cites them."""
+"""Edges as transfers: their amounts and times, and how a sentence cites them."""
 
 import numpy as np
 
 from graphclue.features.definition import Evidence
-from graphclue.features.flow.ledger import amounts, times
 from graphclue.graph import Graph
-from graphclue.tables import Integers
+from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import listed, number
 
 VERBS = {"in": "received", "out": "sent"}
+
+
+def times(graph: Graph) -> Floats:
+    return np.broadcast_to(np.nan, graph.edge_count) if graph.edges.times is None else graph.edges.times
+
+
+def amounts(graph: Graph) -> Floats:
+    return np.broadcast_to(np.nan, graph.edge_count) if graph.edges.amounts is None else graph.edges.amounts
+
+
+def starts_pair(graph: Graph) -> Mask:
+    """Whether each edge is the first from its source to its target."""
+    sources, targets, starts = graph.edges.sources, graph.edges.targets, np.ones(graph.edge_count, bool)
+    starts[1:] = (sources[1:] != sources[:-1]) | (targets[1:] != targets[:-1])
+    return starts
 
 
 def transfer(graph: Graph, row: int, seen_from: int | None = None) -> str:
     """ "120 from a to b at 2024-03-01", without the end that it is seen from."""
     ends = {"from": graph.edges.sources[row], "to": graph.edges.targets[row]}
     parts = [] if np.isnan(amount := amounts(graph)[row]) else [number(amount)]
-    parts += [f"{word} {graph.mention(end)}" for word, end in ends.items() if end != seen_from]
+    parts += [f"{word} {graph.mention(end)}" for word, end in ends.items() if end != seen_from] or ["to itself"]
     when = graph.when(times(graph)[row])
     return " ".join(parts) + (f" at {when}" if when else "")
 
