@@ -5,13 +5,16 @@ import shutil
 from itertools import pairwise
 
 import networkx as nx
+import numpy as np
 import pytest
 from PIL import Image
 
 from graphclue.explain.pictures.group import group
 from graphclue.explain.pictures.neighbourhood import neighbourhood
+from graphclue.io.loading import graph_from
 from graphclue_server import case_app
 from tests.graphs import AWKWARD, from_networkx, make_graph
+from tests.suspects.worlds import ring_world
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><script>window.ran=1</script>$\\frac$'
 
@@ -131,3 +134,13 @@ def test_flags_on_transactions_show_wherever_their_owner_is_shown(assistant, tmp
         in assistant.call("draw_evidence", graph="t", nodes="a", save_as="c.html")["links"]
     )
     assert (tmp_path / "c.html").read_text(encoding="utf-8").count("! flagged") == 1
+
+
+def test_reasons_that_are_about_a_transaction_say_which(assistant):
+    edges, _ = ring_world(size=40, crooks=4)
+    graph = graph_from(edges.assign(is_fraud=np.arange(200) < 3), label_applies_to="edge").graph
+    name = assistant.hold(graph)
+    assistant.call("label_nodes", graph=name, fraud=[edges.sender[0]])
+    first = assistant.call("find_suspects", graph=name, node=edges.receiver[0])["rows"][0]
+    summary = assistant.call("draw_evidence", graph=name, nodes=[edges.receiver[0]])["summary"]
+    assert f"about its most suspect transaction: {first['transaction']}" in summary

@@ -1,5 +1,6 @@
 import runpy
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import graphclue
+from graphclue.io.payments import generate
 from graphclue.models import metrics
 from graphclue.models.boosting import boost, one_thread
 from graphclue.work import Cancelled, Job, checkpoint
@@ -121,3 +123,27 @@ def test_margins_are_those_of_scikit_learn(dtype):
         matrix[::7, 0] = np.nan  # Never missing in training.
         np.testing.assert_allclose(trees.margins(matrix), oracle.decision_function(matrix), atol=1e-12)
     assert (trees.margins(matrix[:0]).shape, trees.contributions(matrix[:0]).shape) == ((0,), (0, 4))
+
+
+def test_shared_resources_do_not_make_a_graph_typed(assistant):
+    graph = assistant.hold(generate(600, seed=1).graph)
+    assert assistant.call("evaluate_features", graph=graph, relation="pays", features=["degree"])["task"] == "links"
+
+
+def test_a_large_graph_runs_only_the_splits_that_it_needs(assistant, monkeypatch):
+    monkeypatch.setattr("graphclue.tasks.evaluate_features.nodes._SLOW_EDGES", 0)
+    monkeypatch.setattr("graphclue.tasks.evaluate_features.nodes._ENOUGH_TESTED", 15)
+    edges, truth = ring_world()
+    reply = assistant.call(
+        "evaluate_features", graph=hold(assistant, edges, labels=truth.astype(int)), features=["degrees"]
+    )
+    assert (reply["positives"], reply["negatives"]) == (16, 144)
+    assert "over 2 of 5 stratified splits" in reply["summary"]
+
+
+def test_a_plot_is_valid_svg_whatever_an_attribute_is_called(assistant, tmp_path):
+    edges, truth = ring_world(size=60, crooks=20)
+    nodes = pd.DataFrame({"id": truth.index, "a\x01b": np.arange(60) % 7})
+    graph = hold(assistant, edges, nodes, truth.astype(int))
+    assistant.call("evaluate_features", graph=graph, features=["attributes"], save_as="plot.svg")
+    assert "attributes.a b" in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import graphclue
 from benchmarks.suspects_reasons import falls
@@ -16,6 +17,7 @@ from graphclue.models.suspects.backtest import MODEL, backtest
 from graphclue.models.suspects.cases import Cases, implied_scope
 from graphclue.models.suspects.inputs import select
 from graphclue.models.suspects.ranking import rank
+from graphclue.models.suspects.trials import plan
 from tests.graphs import from_networkx, random_graph
 from tests.suspects.worlds import auroc, hold, known, ranked, ring_world
 
@@ -161,3 +163,28 @@ def test_removing_the_cited_evidence_lowers_the_score_more_than_removing_as_much
     cited, random = falls(graphclue.load("payments")).T
     assert cited.mean() > max(random.mean(), 0)
     assert (cited > random).sum() >= 8
+
+
+def test_a_backtest_of_transactions_hides_later_labels_of_nodes_too():
+    edges, _ = ring_world(size=40, crooks=4)
+    graph = graph_from(
+        edges.assign(step=np.arange(200), is_fraud=np.arange(200) % 3 == 0), label_applies_to="edge"
+    ).graph
+    graph = graph.with_labels(Labels(np.repeat(np.int8([FRAUD, UNKNOWN]), [2, 38]), np.r_[0, 199, [np.nan] * 38]))
+    design, _, trials = plan(Cases(graph, implied_scope(graph)))
+    assert design == "latest"
+    assert {tuple(np.flatnonzero(trial.graph.labels.fraud)) for trial in trials} == {(0,)}
+
+
+def test_a_backtests_figures_are_those_of_scikit_learn():
+    edges, truth = ring_world(size=900, crooks=450)
+    graph = graph_from(edges, None, known(truth, 400)).graph
+    scope = implied_scope(graph)
+    ((blind, hidden, _),) = plan(Cases(graph, scope))[2]
+    hidden, degrees = hidden[~blind.labels.fraud], graph.degrees()[~blind.labels.fraud]
+    result = backtest(graph, scope, ["in_degree"]).results["degree"]
+    assert result.auroc.value == pytest.approx(roc_auc_score(hidden, degrees))
+    assert result.auprc == pytest.approx(average_precision_score(hidden, degrees))
+    last = np.sort(degrees)[-100]
+    tied_share = hidden[degrees == last].mean() * (100 - (degrees > last).sum())
+    assert result.found == pytest.approx(hidden[degrees > last].sum() + tied_share)

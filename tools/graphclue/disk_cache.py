@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,9 +55,16 @@ class DiskCache:
 
 
 _CHECKSUM_BYTES = 32
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")  # Cached values hold their objects and results.
 
 
 @cache
-def _code_stamp() -> int:
-    """Changes with every install or edit, so that no result outlives the code that made it."""
-    return max(path.stat().st_mtime_ns for path in Path(__file__).parent.rglob("*.py"))
+def _code_stamp() -> str:
+    """Changes with every edit or upgrade, so that no result outlives the code that made it.
+
+    File times would not do: some installers give every file of every version the same one.
+    """
+    digest = hashlib.sha256(repr([version(library) for library in _LIBRARIES]).encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

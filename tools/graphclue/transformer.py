@@ -49,7 +49,7 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             np.maximum.at(labels.values, nodes, np.ravel(y).astype(np.int8))
         self.cases_ = Cases(graph.with_labels(labels), Scope(tuple(kind.name for kind in graph.types)))
         selection = select(self.cases_, self.features)
-        for note in attribute_notes(selection):
+        for note in attribute_notes(selection.giveaways, selection.undated):
             warnings.warn(note, stacklevel=2)
         self.columns_ = selection.columns
         self.medians_ = self._table(nodes).median().fillna(0)

@@ -56,17 +56,20 @@ class Peers:
     """One column's values among one type's nodes."""
 
     def __init__(self, values: Floats, labels: Labels) -> None:
-        defined = ~np.isnan(values)
-        self._sorted = np.sort(values[defined])
-        self._typical = [_median(values[defined & group]) for group in (defined, labels.fraud, ~labels.fraud)]
+        ordered, of_fraud = (_defined_in_order(some) for some in (values, values[labels.fraud]))
+        # Taking the fraud out of the sorted values spares a second sort.
+        copies_before = np.arange(len(of_fraud)) - of_fraud.searchsorted(of_fraud)
+        rest = np.delete(ordered, ordered.searchsorted(of_fraud) + copies_before)
+        self._sorted, self._typical = ordered, [_median(some) for some in (ordered, of_fraud, rest)]
 
     def standing(self, value: float) -> Standing | None:
         everyone, fraud, rest = self._typical
         if math.isnan(value) or everyone is None:
             return None
-        # Values that differ only by rounding are ties.
+        # Values that differ only by rounding are ties. Bounds of another dtype would have the whole column cast.
         margin, count = abs(value) * 1e-7, len(self._sorted)
-        below, not_above = self._sorted.searchsorted(value - margin), self._sorted.searchsorted(value + margin, "right")
+        low, high = np.array([value - margin, value + margin], self._sorted.dtype)
+        below, not_above = self._sorted.searchsorted(low), self._sorted.searchsorted(high, "right")
         return Standing(value, int(below) / count, 1 - int(not_above) / count, count, everyone, fraud, rest)
 
 
@@ -83,5 +86,11 @@ def standing(graph: Graph, feature: Feature, node: int) -> Standing | None:
     return peers(graph, feature, graph.type_of(node)).standing(float(catalogue.values(graph, feature)[node]))
 
 
-def _median(values: Floats) -> float | None:
-    return float(np.median(values)) if len(values) else None
+def _defined_in_order(values: Floats) -> Floats:
+    defined = values[~np.isnan(values)]
+    defined.sort()
+    return defined
+
+
+def _median(ordered: Floats) -> float | None:
+    return float(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean()) if len(ordered) else None

@@ -71,19 +71,19 @@ def _groups(graph: Graph, by: str) -> Integers:
     return graph.cached(("edge groups", by), build)
 
 
-def _others(graph: Graph, by: str, marks: Floats | Mask) -> Floats:
+def _count_others(graph: Graph, by: str, marked: Mask) -> Integers:
     groups = _groups(graph, by)
-    totals = np.bincount(groups, marks).astype(float, copy=False)[groups]
-    totals -= marks
-    return totals
+    counts = np.bincount(groups[marked], minlength=groups.max(initial=0) + 1).astype(np.int32)[groups]
+    counts -= marked
+    return counts
 
 
-def _company(graph: Graph, by: str) -> Floats:
-    return _others(graph, by, np.ones(graph.edge_count, bool))
+def _company(graph: Graph, by: str) -> Integers:
+    return _count_others(graph, by, np.ones(graph.edge_count, bool))
 
 
-def _flagged(graph: Graph, by: str) -> Floats:
-    return _others(graph, by, flags(graph).fraud)
+def _flagged(graph: Graph, by: str) -> Integers:
+    return _count_others(graph, by, flags(graph).fraud)
 
 
 def _flagged_like(graph: Graph, row: int, by: str) -> Evidence | None:
@@ -99,9 +99,9 @@ def _flagged_examples(graph: Graph, row: int, among: Mask) -> Evidence | None:
 def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
     """Flagged transactions that this one may continue, or that may continue it."""
 
-    def compute(graph: Graph) -> Floats:
+    def compute(graph: Graph) -> Integers:
         own, theirs, fraud = getattr(graph.edges, own_end), getattr(graph.edges, their_end), flags(graph).fraud
-        return np.bincount(theirs[fraud], minlength=graph.node_count).astype(float)[own] - (fraud & (own == theirs))
+        return np.bincount(theirs[fraud], minlength=graph.node_count).astype(np.int32)[own] - (fraud & (own == theirs))
 
     def evidence(graph: Graph, row: int) -> Evidence | None:
         return _flagged_examples(graph, row, getattr(graph.edges, their_end) == getattr(graph.edges, own_end)[row])
@@ -110,11 +110,14 @@ def _chained(name: str, which: str, own_end: str, their_end: str) -> Feature:
 
 
 def _relative_amount(graph: Graph, by: str) -> Floats:
-    sizes = np.abs(amounts(graph))
-    total = _others(graph, by, np.nan_to_num(sizes))
-    total[total <= 1e-9 * sizes] = np.nan
-    sizes /= total
-    sizes *= _others(graph, by, ~np.isnan(amounts(graph)))
+    """In place, as each copy of ten million amounts is 80 MB."""
+    groups, sizes, known = _groups(graph, by), np.abs(amounts(graph)), ~np.isnan(amounts(graph))
+    sizes[~known] = 0
+    others = np.bincount(groups, sizes).astype(float, copy=False)[groups]
+    others -= sizes
+    others[~known | (others <= 1e-9 * sizes)] = np.nan
+    sizes /= others
+    sizes *= _count_others(graph, by, known)
     return sizes
 
 
@@ -147,14 +150,16 @@ def _hour(graph: Graph) -> Floats:
     return times(graph) // _HOUR % 24 if graph.clock == "date" else np.full(graph.edge_count, np.nan)
 
 
-def _own(name: str, compute: Callable[[Graph], Floats], wording: str | Callable[..., str], **more: Any) -> Feature:
+def _own(
+    name: str, compute: Callable[[Graph], NDArray[Any]], wording: str | Callable[..., str], **more: Any
+) -> Feature:
     return Feature(name, "", "", partial(_compact, compute), wording, view="resources", family="transaction", **more)
 
 
-def _compact(compute: Callable[[Graph], Floats], graph: Graph) -> NDArray[np.floating[Any]]:
+def _compact(compute: Callable[[Graph], NDArray[Any]], graph: Graph) -> NDArray[Any]:
     """Single precision halves the memory. None of these values is negative."""
     values = compute(graph)
-    return values.astype(np.float32) if np.fmax.reduce(values, initial=0) < _WHOLE_IN_SINGLE else values
+    return values.astype(np.float32 if np.fmax.reduce(values, initial=0) < _WHOLE_IN_SINGLE else float)
 
 
 def _by_group(by: str, group: str) -> list[Feature]:

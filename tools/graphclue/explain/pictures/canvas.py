@@ -1,6 +1,7 @@
 """Figures into bytes, without pyplot or any lasting change to matplotlib's settings."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Callable
@@ -19,6 +20,11 @@ _STYLE = {
     "text.color": INK,
 }
 _drawing = threading.Lock()  # matplotlib's settings and font caches are shared by all threads.
+
+
+def printable(text: str) -> str:
+    """Control characters are not allowed in SVG."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]", " ", text)
 
 
 def rendered(draw: Callable[[], Figure], kind: str) -> bytes:

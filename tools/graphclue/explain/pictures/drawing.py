@@ -1,6 +1,5 @@
 """A scene as a figure. Shape shows the type and a mark the label, so nothing rests on colour alone."""
 
-import re
 import textwrap
 from typing import Any
 
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from graphclue.explain.pictures.canvas import BLUE, FAINT, INK, MUTED, VERMILION, rendered
+from graphclue.explain.pictures.canvas import BLUE, FAINT, INK, MUTED, VERMILION, printable, rendered
 from graphclue.explain.pictures.scene import Link, Scene, Spot
 from graphclue.graph import Graph
 from graphclue.labels import FRAUD, LABEL_WORDS, LEGIT, UNKNOWN
@@ -38,8 +37,8 @@ def _figure(graph: Graph, scene: Scene) -> Figure:
     figure = Figure(figsize=tuple(high - low))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
-    axes.text(low[0] + 0.25, high[1] - 0.2, _plain(clipped(scene.title, 75)), size=13, weight="bold", va="top")
-    axes.text(low[0] + 0.25, high[1] - 0.48, _plain(scene.caption), color=MUTED, va="top")
+    axes.text(low[0] + 0.25, high[1] - 0.2, printable(clipped(scene.title, 75)), size=13, weight="bold", va="top")
+    axes.text(low[0] + 0.25, high[1] - 0.48, printable(scene.caption), color=MUTED, va="top")
 
     types = list(dict.fromkeys(graph.type_of(node) for node in scene.nodes))
     spots, taken = {spot.key: spot for spot in scene.spots}, [*points]
@@ -61,11 +60,6 @@ def _figure(graph: Graph, scene: Scene) -> Figure:
     return figure
 
 
-def _plain(text: str) -> str:
-    """Control characters are not allowed in SVG."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]", " ", text)
-
-
 def _look(type_index: int, label: int) -> dict[str, Any]:
     fill = VERMILION if label == FRAUD else _TINTS[type_index % len(_TINTS)]
     return {"marker": _SHAPES[type_index % len(_SHAPES)], "mfc": fill, "mec": INK, "linestyle": ""}
@@ -74,7 +68,7 @@ def _look(type_index: int, label: int) -> dict[str, Any]:
 def _draw_spot(axes: Axes, graph: Graph, spot: Spot, types: list[str], side: tuple[int, int]) -> None:
     if spot.node is None:
         box = {"boxstyle": "round,pad=0.45", "fc": "#f1f3f6", "ec": MUTED, "linestyle": ":"}
-        axes.text(*spot.at, _plain(spot.text), ha="center", va="center", bbox=box, zorder=4, gid=spot.key)
+        axes.text(*spot.at, printable(spot.text), ha="center", va="center", bbox=box, zorder=4, gid=spot.key)
         return
     label, size = int(graph.labels.values[spot.node]), 30 if spot.focus else 21
     look: dict[str, Any] = _look(types.index(graph.type_of(spot.node)), label) | {
@@ -86,7 +80,7 @@ def _draw_spot(axes: Axes, graph: Graph, spot: Spot, types: list[str], side: tup
     axes.text(
         *spot.at, _MARKS[label], ha="center", va="center_baseline", size=12, weight="bold", color=mark_colour, zorder=5
     )
-    name = textwrap.fill(_plain(spot.text), 22, max_lines=2, placeholder="…")
+    name = textwrap.fill(printable(spot.text), 22, max_lines=2, placeholder="…")
     gap = size / 144 + 0.06
     beside = (spot.at[0] + side[0] * gap, spot.at[1] + side[1] * gap)
     anchor = {"ha": ("center", "left", "right")[side[0]], "va": ("center", "bottom", "top")[side[1]]}
@@ -131,7 +125,7 @@ def _draw_link(axes: Axes, link: Link, spots: dict[str, Spot], both_ways: bool, 
         taken.append(places[np.minimum(_clearance(places, np.array(taken), _LABEL_ROOM), 1).argmax()])
         box = {"fc": "white", "ec": "none", "pad": 0.8}
         x, y = taken[-1]
-        axes.text(x, y, _plain(link.text), ha="center", va="center", size=8.5, color=colour, bbox=box, zorder=3)
+        axes.text(x, y, printable(link.text), ha="center", va="center", size=8.5, color=colour, bbox=box, zorder=3)
 
 
 def _gap(spot: Spot, direction: Any) -> float:
@@ -156,7 +150,7 @@ def _clearance(points: Any, obstacles: Any, room: Any) -> Any:
 
 def _legend(graph: Graph, scene: Scene, types: list[str]) -> list[Line2D]:
     handles = [
-        Line2D([], [], **_look(index, UNKNOWN), ms=10, label=f" {_plain(clipped(name, 22))}")
+        Line2D([], [], **_look(index, UNKNOWN), ms=10, label=f" {printable(clipped(name, 22))}")
         for index, name in enumerate(types)
     ]
     for label in (FRAUD, LEGIT):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from graphclue.explain.pictures.canvas import BLUE, FAINT, MUTED, VERMILION, rendered
+from graphclue.explain.pictures.canvas import BLUE, FAINT, MUTED, VERMILION, printable, rendered
 from graphclue.models.metrics import Curves
 from graphclue.words import clipped
 
@@ -33,7 +33,8 @@ def _figure(curves: Mapping[str, Curves], features: pd.DataFrame) -> Figure:
 
     measure = next(name for name in _MEASURES if name in features)
     top = features.dropna(subset=measure).nlargest(_FEATURES_SHOWN, measure)[::-1]
-    bars.barh(range(len(top)), top[measure], tick_label=[clipped(name, 40) for name in top["feature"]], color=BLUE)
+    names = [printable(clipped(name, 40)) for name in top["feature"]]
+    bars.barh(range(len(top)), top[measure], tick_label=names, color=BLUE)
     bars.set(title=_MEASURES[measure])
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)

@@ -15,7 +15,6 @@ from graphclue.words import number
 
 # Past the first average of every quantity, further kinds are added while the columns stay under this.
 _MOST_COLUMNS = 120
-_LARGEST_SQUARED = 1e140  # Larger values are scaled down first, lest their squares overflow.
 
 
 class Quantity(NamedTuple):
@@ -38,11 +37,9 @@ def _mean(graph: Graph, quantity: Quantity, circle: Circle) -> Floats:
 
 def _deviation(graph: Graph, quantity: Quantity) -> Floats:
     values = quantity.values(graph).astype(float)
-    unit = np.fmax.reduce(np.abs(values) / _LARGEST_SQUARED, initial=1)
-    values /= unit
     squares = NEIGHBOURS.mean(graph, values**2)
     variance = squares - NEIGHBOURS.mean(graph, values) ** 2
-    return unit * np.sqrt(np.where(variance <= 1e-12 * squares, 0, variance))
+    return np.sqrt(np.where(variance <= 1e-12 * squares, 0, variance))
 
 
 def _extremes(graph: Graph, node: int, quantity: Quantity, circle: Circle) -> Evidence | None:

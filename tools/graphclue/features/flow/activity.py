@@ -12,30 +12,34 @@ from graphclue.features.transfers import VERBS, amounts, cite
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Mask
 from graphclue.words import number, percent
+from graphclue.work import map_chunks
 
 Statistic = Callable[[Ledger, Floats], Floats]
 Test = Callable[[Floats], Mask]
 
 
-def _known(book: Ledger, values: Floats) -> Floats:
-    counts = book.reduce(np.add, ~np.isnan(values))
-    return np.where(counts > 0, counts, np.nan)
-
-
 def _mean(book: Ledger, values: Floats) -> Floats:
-    return book.reduce(np.add, np.where(np.isnan(values), 0, values)) / _known(book, values)
+    known = ~np.isnan(values)
+    counts = book.reduce(np.add, known)
+    return book.reduce(np.add, np.where(known, values, 0)) / np.where(counts > 0, counts, np.nan)
 
 
 def _deviation(book: Ledger, values: Floats) -> Floats:
-    # Measured from the smallest, equal amounts deviate by exactly 0. Unlike squaring, hypot cannot overflow.
+    # Measured from the smallest, equal amounts deviate by exactly 0.
     values = values - book.spread(book.reduce(np.fmin, values))
-    apart = np.where(np.isnan(values), 0, values - book.spread(_mean(book, values)))
-    return book.reduce(np.hypot, apart) / np.sqrt(_known(book, values))
+    return np.sqrt(_mean(book, (values - book.spread(_mean(book, values))) ** 2))
 
 
 def _of_amounts(graph: Graph, way: Way, statistic: Statistic) -> Floats:
-    book, column = ledger(graph, way), amounts(graph)
-    return np.concatenate([statistic(part, column[part.rows]) for part in map(book.part, book.chunks())])
+    book = ledger(graph, way)
+    parts = map_chunks(_of_some, (book, amounts(graph), statistic), book.chunks(), "summing amounts", local=True)
+    return np.concatenate(list(parts))
+
+
+def _of_some(shared: tuple[Ledger, Floats, Statistic], nodes: slice) -> Floats:
+    book, column, statistic = shared
+    part = book.part(nodes)
+    return statistic(part, column[part.rows])
 
 
 def _counting(test: Test) -> Statistic:

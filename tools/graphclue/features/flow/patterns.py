@@ -15,6 +15,12 @@ from graphclue.tables import Floats, Integers
 _PATHS_FOLLOWED = 1e7
 
 
+def ranges(starts: Integers, sizes: Integers) -> Integers:
+    """Runs of consecutive numbers, end to end."""
+    shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return shifts + np.arange(len(shifts))
+
+
 class Patterns(NamedTuple):
     sizes: Integers
     rows: Integers  # Rows of the edge table: one pattern's after another's.
@@ -34,8 +40,7 @@ class Patterns(NamedTuple):
 
     def take(self, chosen: Integers | slice) -> "Patterns":
         sizes = self.sizes[chosen]
-        shifts = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
-        return Patterns(sizes, self.rows[shifts + np.arange(len(shifts))], self.log_chance[chosen])
+        return Patterns(sizes, self.rows[ranges(self.starts[chosen], sizes)], self.log_chance[chosen])
 
     def least_likely(self, groups: Integers, most: int) -> "Patterns":
         """At most so many of each group."""

@@ -1,13 +1,14 @@
 """What counts as close, in time and in amount, on this graph."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from graphclue.features.flow.ledger import WAYS, ledger
 from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
-from graphclue.tables import DAY, Floats
+from graphclue.tables import DAY, Floats, Integers
 from graphclue.words import counted
 
 
@@ -15,12 +16,19 @@ class Scale:
     """A column's known values in order, to say what share of all transfers a range holds."""
 
     def __init__(self, values: Floats) -> None:
-        self.ordered = np.sort(values[~np.isnan(values)])
+        self.ordered = values[~np.isnan(values)]
+        self.ordered.sort()
 
     def share(self, low: Floats, high: Floats) -> Floats:
         """Both ends included; 1 where an end is unknown."""
-        inside = self.ordered.searchsorted(high, "right") - self.ordered.searchsorted(low)
+        inside = self._places(high, "right") - self._places(low, "left")
         return np.where(np.isnan(high - low), 1, inside / max(len(self.ordered), 1))
+
+    def _places(self, values: Floats, side: Literal["left", "right"]) -> Integers:
+        """Looked up in order, which spares most cache misses on a large graph."""
+        order, places = values.argsort(), np.empty(len(values), np.int64)
+        places[order] = self.ordered.searchsorted(values[order], side)
+        return places
 
     @property
     def extent(self) -> float:

@@ -28,6 +28,7 @@ MOST_EXAMINED = 30_000  # Of each kind.
 _STRICT, _PER_RING, _LOOSEST = 0.05, 0.02, 0.25
 _BENEFIT_OF_DOUBT = 15  # Labels and timing may yet lower a candidate's log chance by about this much.
 _SAME_GROUP = 0.7
+_SLOW_EDGES = 100_000
 _ENRICHED = -1.5  # What a share of fraudsters adds to the log chance if one group in twenty has it.
 
 
@@ -39,7 +40,9 @@ class Rings(NamedTuple):
 
 def rings(graph: Graph, node: int | None = None, kinds: Collection[Kind] = KINDS) -> Rings:
     """In the whole graph, or those that `node` is part of."""
-    return graph.cached(("rings", node, *kinds), partial(_search, graph, node, kinds), labels=True)
+    return graph.cached(
+        ("rings", node, *kinds), partial(_search, graph, node, kinds), labels=True, slow=graph.edge_count > _SLOW_EDGES
+    )
 
 
 def _search(graph: Graph, node: int | None, kinds: Collection[Kind]) -> Rings:

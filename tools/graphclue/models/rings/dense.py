@@ -52,8 +52,8 @@ def dense_groups(graph: Graph, node: int | None) -> Candidates:
 def _suddenness(graph: Graph, rows: Integers) -> float:
     """What it adds to the log chance if most of the links appear at once. The rest may be older acquaintance."""
     rows = rows[np.argsort(times(graph)[rows], kind="stable")]
-    pairs = np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0)
-    _, firsts = np.unique(pairs, return_index=True, axis=1)
+    low, high = np.sort([graph.edges.sources[rows], graph.edges.targets[rows]], axis=0).astype(np.int64)
+    _, firsts = np.unique(low * graph.node_count + high, return_index=True)
     when, width = np.sort(times(graph)[rows[firsts]]), math.ceil(0.75 * len(firsts))
     log_chance = float(log_rush(len(when), width, time_share(graph, when[: 1 - width], when[width - 1 :]).min()))
     return log_chance + math.log1p(-log_chance)

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from graphclue.features.flow.patterns import ranges
+from graphclue.features.transfers import starts_pair
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
@@ -30,12 +32,14 @@ class Candidates(NamedTuple):
 
 
 def edges_among(graph: Graph, members: Integers) -> Integers:
-    """The rows between different members, found by bisection so that a hub among them costs little."""
-    ordered, found = np.sort(members).astype(np.int32), [np.array([], int)]
-    firsts, stops = (np.searchsorted(graph.edges.sources, ordered + step) for step in (0, 1))
-    for member, first, stop in zip(ordered, firsts, stops, strict=True):
-        targets = graph.edges.targets[first:stop]
-        lows, highs = targets.searchsorted(ordered), targets.searchsorted(ordered, "right")
-        linked = (highs > lows) & (ordered != member)
-        found += map(np.arange, first + lows[linked], first + highs[linked])
-    return np.concatenate(found)
+    """The rows between different members. It goes pair by pair, so that repeats to outsiders cost nothing."""
+
+    def pair_bounds() -> Integers:
+        return np.flatnonzero(np.append(starts_pair(graph), True)).astype(np.int32)
+
+    bounds, ordered = graph.cached("pair bounds", pair_bounds), np.sort(members).astype(np.int32)
+    firsts, stops = bounds.searchsorted(graph.edges.sources.searchsorted([ordered, ordered + 1]).astype(np.int32))
+    pairs = ranges(firsts, stops - firsts)
+    sources, targets = graph.edges.sources[bounds[pairs]], graph.edges.targets[bounds[pairs]]
+    pairs = pairs[(ordered.take(ordered.searchsorted(targets), mode="clip") == targets) & (sources != targets)]
+    return ranges(bounds[pairs], bounds[pairs + 1] - bounds[pairs])

@@ -1,21 +1,21 @@
 """Hide some known fraud, make the whole list again, and see how much of it comes back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import rankdata
 
 from graphclue.features import catalogue, transactions
 from graphclue.graph import Graph
-from graphclue.models.metrics import Estimate, auprc_estimate, auroc, auroc_estimate, auroc_gain, share_estimate
+from graphclue.models.metrics import Estimate, auroc, auroc_estimate, auroc_gain, share_estimate
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.ranking import rank
 from graphclue.models.suspects.sampling import thinned
 from graphclue.models.suspects.trials import Design, Trial, plan
-from graphclue.tables import Floats, Mask
+from graphclue.tables import Floats, Integers, Mask
 
 MODEL = "this list"
 _FEWEST_LEGIT = 5
@@ -28,7 +28,7 @@ class Result:
     found: float  # Hidden fraud in the top k, summed over the rounds; a tie across the boundary counts in part.
     recall: Estimate
     auroc: Estimate
-    auprc: Estimate
+    auprc: float
     lead: Estimate  # How far the list's AUROC is above this one's.
 
 
@@ -45,12 +45,28 @@ class Backtest:
     calibrated: bool
 
 
+class _Places(NamedTuple):
+    """Where a ranking put a round's compared candidates."""
+
+    above: Integers  # How many candidates score higher.
+    tied: Integers  # How many score the same, itself included.
+
+
 class _Round(NamedTuple):
-    hidden: Mask  # Over the candidates.
-    places: dict[str, Floats]  # From 0 to 1, by ranking: unlike scores, they can be compared between rounds.
+    candidates: int
+    hidden: Mask  # Over the compared: all the hidden fraud, and a sample of the other candidates.
+    places: dict[str, _Places]  # By ranking.
     # For the cases whose label was hidden, fraud or legit.
     labels: Mask
     scores: Floats
+
+    def heights(self, name: str) -> Floats:
+        """From 0 to 1: unlike scores, they can be compared between rounds."""
+        above, tied = self.places[name]
+        return (self.candidates - above - (tied - 1) / 2) / self.candidates
+
+    def of_hidden(self, name: str) -> _Places:
+        return _Places(*(counts[self.hidden] for counts in self.places[name]))
 
 
 def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> Backtest | None:
@@ -60,8 +76,8 @@ def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) 
         return None
     design, cutoff, trials = plan(cases)
     rounds = [_play(trial, scope, features) for trial in trials]
-    candidates = round(np.mean([len(one.hidden) for one in rounds]))
-    top = _top(cases.labels.fraud_count, min(len(one.hidden) for one in rounds))
+    candidates = round(np.mean([one.candidates for one in rounds]))
+    top = _top(cases.labels.fraud_count, min(one.candidates for one in rounds))
     results = {name: _result(rounds, name, top) for name in rounds[0].places}
     labels, scores = np.concatenate([one.labels for one in rounds]), np.concatenate([one.scores for one in rounds])
     labelled_auroc = auroc(labels, scores) if (~labels).sum() >= _FEWEST_LEGIT else None
@@ -74,46 +90,54 @@ def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) 
 def _play(trial: Trial, scope: Scope, features: Sequence[str] | None) -> _Round:
     ranking = rank(trial.graph, scope, features)
     listed, judged = ~ranking.cases.labels.fraud, trial.hidden_fraud | trial.hidden_legit
-    rankings = {MODEL: ranking.scores, **_baselines(ranking.cases)}
-    places = {name: rankdata(scores[listed]) / listed.sum() for name, scores in rankings.items()}
-    return _Round(trial.hidden_fraud[listed], places, trial.hidden_fraud[judged], ranking.scores[judged])
+    others = thinned(np.flatnonzero(listed & ~trial.hidden_fraud), _MOST_COMPARED)
+    compared = np.concatenate([np.flatnonzero(trial.hidden_fraud), others])
+    rankings = chain([(MODEL, ranking.scores)], _baselines(ranking.cases))
+    places = {name: _places(scores[listed], scores[compared]) for name, scores in rankings}
+    hidden = trial.hidden_fraud
+    return _Round(int(listed.sum()), hidden[compared], places, hidden[judged], ranking.scores[judged])
 
 
-def _baselines(cases: Cases) -> dict[str, Floats]:
+def _baselines(cases: Cases) -> Iterator[tuple[str, Floats]]:
     """What an analyst could sort by without a model."""
     if cases.scope.types:
         features = [catalogue.FEATURES[name] for name in ("degree", "fraud_degree", "fraud_exposure")]
     else:
         wanted = ("amount", "flagged_same_source", "flagged_same_target")
         features = [one for one in transactions.FEATURES if one.name in wanted and catalogue.applies(cases.graph, one)]
-    return {feature.name: np.nan_to_num(cases.plain(Input(feature))[cases.rows]) for feature in features}
+    return ((one.name, np.nan_to_num(cases.plain(Input(one))[cases.rows], copy=False)) for one in features)
+
+
+def _places(everyone: Floats, scores: Floats) -> _Places:
+    ordered = np.sort(everyone)
+    not_above = ordered.searchsorted(scores, "right")
+    return _Places(len(ordered) - not_above, not_above - ordered.searchsorted(scores))
 
 
 def _result(rounds: Sequence[_Round], name: str, top: int) -> Result:
-    found = sum(_found(one.hidden, one.places[name], top) for one in rounds)
+    hidden = [one.of_hidden(name) for one in rounds]
+    found = float(sum(np.clip((top - above) / tied, 0, 1).sum() for above, tied in hidden))
     truth = np.concatenate([one.hidden for one in rounds])
-    places, ours = (np.concatenate([one.places[ranking] for one in rounds]) for ranking in (name, MODEL))
-    # AUROC, unlike precision, survives thinning the other cases.
-    some = np.concatenate([thinned(np.flatnonzero(side), _MOST_COMPARED) for side in (truth, ~truth)])
+    heights, ours = (np.concatenate([one.heights(ranking) for one in rounds]) for ranking in (name, MODEL))
     return Result(
         found,
         share_estimate(found / truth.sum(), int(truth.sum())),
-        auroc_estimate(truth[some], places[some]),
-        auprc_estimate(truth, places),
-        auroc_gain(truth[some], ours[some], places[some]),
+        auroc_estimate(truth, heights),
+        float(np.concatenate(list(map(_precisions, hidden))).mean()),
+        auroc_gain(truth, ours, heights),
     )
+
+
+def _precisions(hidden: _Places) -> Floats:
+    """The share of hidden fraud in the round's list down to each hidden case. Their mean is the AUPRC."""
+    depths = hidden.above + hidden.tied
+    return np.sort(depths).searchsorted(depths, "right") / depths
 
 
 def _top(known: int, candidates: int) -> int:
     """A round number of cases that an analyst who has found so many might review."""
     size = next((size for size in (10, 20, 50) if size >= known), 100)
     return max(min(size, candidates // 5), 1)
-
-
-def _found(truth: Mask, scores: Floats, top: int) -> float:
-    last = np.partition(scores, -top)[-top]
-    above, tied = scores > last, scores == last
-    return float(truth[above].sum() + truth[tied].mean() * (top - above.sum()))
 
 
 def _is_calibrated(truth: Mask, chances: Floats) -> bool:

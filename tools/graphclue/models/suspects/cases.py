@@ -1,22 +1,26 @@
 """What is ranked, nodes or transactions, and the columns that describe it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
+from graphclue import heap
 from graphclue.features import catalogue, transactions
 from graphclue.features.definition import Feature
 from graphclue.graph import Graph
 from graphclue.labels import Labels
-from graphclue.models.boosting import Matrix
+from graphclue.models.trees import Matrix
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import checkpoint
 
 End = Literal["source", "target"]
+# A column's values for some cases, out of fold where the mask says so.
+_Reader = Callable[[Integers, Mask], Floats]
 _LARGEST = 1e30  # Fits single precision.
+_LARGE_EDGES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -65,16 +69,13 @@ class Input:
         return f"{self.end}_{self.feature.name}" if self.end else self.feature.name
 
 
-# A column, its plain values, and its out-of-fold values if they differ.
-_Source = tuple[Input, Floats, Floats | None]
-
-
 @dataclass(frozen=True, eq=False)
 class Cases:
     """A case is a position in `rows`, which are node numbers or edge rows."""
 
     graph: Graph
     scope: Scope
+    stocked: tuple[str, ...] = ()  # The node features that `stocking` keeps together.
 
     @cached_property
     def rows(self) -> Integers:
@@ -82,7 +83,8 @@ class Cases:
 
     @cached_property
     def labels(self) -> Labels:
-        return self.scope.labels(self.graph).take(self.rows)
+        labels = self.scope.labels(self.graph)
+        return labels if len(labels.values) == len(self) else labels.take(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -116,23 +118,55 @@ class Cases:
 
     def matrix(self, columns: Sequence[Input], cases: Integers, training: bool = False) -> Matrix:
         """A case's own label never raises its values. For training it does not touch them at all."""
-        return self._gathered(map(self._source, columns), cases, training | self.labels.fraud[cases])
+        # Those that read labels go last, so that the cache still has them for scoring.
+        order = sorted(range(len(columns)), key=lambda position: columns[position].feature.labels != "none")
+        readers = ((position, self._reader(columns[position])) for position in order)
+        return _stacked(readers, len(columns), cases, training | self.labels.fraud[cases])
 
-    def matrices(self, columns: Sequence[Input], batches: Iterable[Integers]) -> Iterator[Matrix]:
-        """Holds the columns throughout, lest the cache drop them and each batch compute them again."""
-        sources = list(map(self._source, columns))
-        return (self._gathered(sources, cases, self.labels.fraud[cases]) for cases in batches)
+    def stocking(self, columns: Sequence[Input]) -> Self:
+        """The same cases, for reading these columns several times over, and with other labels too.
 
-    def _gathered(self, sources: Iterable[_Source], cases: Integers, masked: Mask) -> Matrix:
-        gathered = [np.empty((0, len(cases)), np.float32)]
-        for column, plain, out_of_fold in sources:
+        Cached one by one, a large graph's columns would push each other out before they were read again.
+        """
+        steady = (one.feature.name for one in columns if one.feature.labels == "none" and not self.is_of_edges(one))
+        return replace(self, stocked=tuple(dict.fromkeys(steady)))
+
+    def holding(self, columns: Sequence[Input]) -> Callable[[Integers], Matrix]:
+        """`matrix` for batch after batch. It holds the columns, lest the cache drop them between batches."""
+        readers = list(map(self._reader, columns))
+        return lambda cases: _stacked(enumerate(readers), len(readers), cases, self.labels.fraud[cases])
+
+    def _reader(self, column: Input) -> _Reader:
+        if self.graph.edge_count > _LARGE_EDGES:
+            heap.release()
+        is_stocked = column.feature.name in self.stocked and not self.is_of_edges(column)
+        plain = self._from_stock(column) if is_stocked else self.plain(column)
+        if column.feature.labels != "all" or self.is_of_edges(column):
+            return lambda cases, masked: plain[self.subjects(column, cases)]
+        out_of_fold = catalogue.leak_free(self.graph, column.feature)
+
+        def read(cases: Integers, masked: Mask) -> Floats:
             subjects = self.subjects(column, cases)
-            values = (
-                plain[subjects] if out_of_fold is None else np.where(masked, out_of_fold[subjects], plain[subjects])
-            )
-            gathered.append(np.clip(values, -_LARGEST, _LARGEST).astype(np.float32))
-        return np.vstack(gathered).T
+            return np.where(masked, out_of_fold[subjects], plain[subjects])
 
-    def _source(self, column: Input) -> _Source:
-        sees_own_label = column.feature.labels == "all" and not self.is_of_edges(column)
-        return column, self.plain(column), catalogue.leak_free(self.graph, column.feature) if sees_own_label else None
+        return read
+
+    def _from_stock(self, column: Input) -> Floats:
+        def empty() -> tuple[Matrix, Mask]:
+            return np.empty((len(self.stocked), self.graph.node_count), np.float32), np.zeros(len(self.stocked), bool)
+
+        (table, filled), row = (
+            self.graph.cached(("stock", self.stocked), empty),
+            self.stocked.index(column.feature.name),
+        )
+        if not filled[row]:
+            table[row] = np.clip(self.plain(column), -_LARGEST, _LARGEST)
+            filled[row] = True
+        return table[row]
+
+
+def _stacked(readers: Iterable[tuple[int, _Reader]], count: int, cases: Integers, masked: Mask) -> Matrix:
+    matrix = np.empty((len(cases), count), np.float32, order="F")
+    for position, read in readers:
+        matrix[:, position] = np.clip(read(cases, masked), -_LARGEST, _LARGEST)
+    return matrix

@@ -1,21 +1,23 @@
 """From a graph with whatever labels it has to a score for every case."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
-from graphclue.graph import Graph
+from graphclue.graph import Graph, Value
 from graphclue.models.boosting import Matrix, boost, one_blas_thread
 from graphclue.models.metrics import auroc
 from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.inputs import Selection, select
+from graphclue.models.suspects.leaks import Giveaway
 from graphclue.models.suspects.scaling import scaling
 from graphclue.tables import Floats, Integers, Mask
-from graphclue.work import checkpoint
+from graphclue.work import map_chunks, spans
 
 Method = Literal["supervised", "positive-unlabelled", "association", "outliers"]
 
@@ -24,24 +26,44 @@ _FEWEST_OTHERS = 30
 _LEGIT_PER_FRAUD, _PLENTY_OF_LEGIT = 3, 1000
 _MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 30_000_000, 40, 400
 _ROWS_FOR_SCALE = 10_000
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
 _MOST_OPINIONS = 200_000  # Past this many, each case is scored by fewer members, down to one.
 
 
 @dataclass(frozen=True)
-class Ranking:
-    cases: Cases
-    selection: Selection
+class _Outcome:
+    """The part of a ranking that takes long to make. It holds no graph and no function, so it can go to disk."""
+
     method: Method
+    names: list[str]  # Of the columns that the scorer reads.
+    giveaways: list[Giveaway]
+    undated: list[str]
     scorer: scorers.Scorer
     scores: Floats
 
-    @property
+
+@dataclass(frozen=True)
+class Ranking(_Outcome):
+    cases: Cases
+    features: tuple[str, ...]  # As asked for.
+
+    @cached_property
     def columns(self) -> list[Input]:
-        return self.selection.columns
+        offered = {column.name: column for column in _selection(self.cases, self.features).columns}
+        return [offered[name] for name in self.names]
+
+    @property
+    def order(self) -> Integers:
+        """The cases, the most suspect first."""
+        return self.cached("order", lambda: np.argsort(-self.scores, kind="stable").astype(np.int32))
+
+    def cached(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """In memory and on disk, for what follows from this ranking and the key alone."""
+        return self.cases.graph.cached(("ranking", self.cases.scope, self.features, key), build, labels=True, slow=True)
 
     def contributions(self, cases: Integers) -> Floats:
-        return self.scorer.contributions(self.cases.matrix(self.columns, cases), cases)
+        stocked = self.cases.stocking(_selection(self.cases, self.features).columns)
+        return self.scorer.contributions(stocked.matrix(self.columns, cases), cases)
 
     def speaks_for_unlabelled(self) -> bool:
         """False if the labelled look more suspect than the rest, as when all known fraud but few others have labels."""
@@ -53,18 +75,32 @@ class Ranking:
         return bool(0.85 < chances[unknown].mean() / chances[~unknown].mean() < 1.15)
 
 
-def rank(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> Ranking:
-    """The scope must hold at least one case."""
-    cases = Cases(graph, scope)
-    selection = select(cases, features)
+def rank(graph: Graph, scope: Scope, features: Sequence[str] | None = None, keep: bool = False) -> Ranking:
+    """The scope must hold at least one case. `keep` caches the result, in memory and on disk."""
+    cases, asked = Cases(graph, scope), tuple(features or ())
+    build = partial(_outcome, cases, asked)
+    outcome = graph.cached(("ranking", scope, asked), build, labels=True, slow=True) if keep else build()
+    return Ranking(**vars(outcome), cases=cases, features=asked)
+
+
+def _selection(cases: Cases, features: tuple[str, ...]) -> Selection:
+    return cases.graph.cached(("selection", cases.scope, features), lambda: select(cases, features), labels=True)
+
+
+def _outcome(cases: Cases, features: tuple[str, ...]) -> _Outcome:
+    selection, scores = _selection(cases, features), np.empty(len(cases))
+    cases = cases.stocking(selection.columns)
     with one_blas_thread():
         method, columns, scorer = _fit(cases, selection.columns)
-    batches = np.array_split(np.arange(len(cases)), len(cases) // _ROWS_AT_ONCE + 1)
-    scores = np.empty(len(cases))
-    for batch, matrix in zip(batches, cases.matrices(columns, batches), strict=True):
-        checkpoint("scoring", int(batch[0]), len(cases))
-        scores[batch] = scorer.scores(matrix, batch)
-    return Ranking(cases, replace(selection, columns=columns), method, scorer, scores)
+        shared, batches = (cases.holding(columns), scorer), spans(len(cases), _ROWS_AT_ONCE)
+        for batch, scored in zip(batches, map_chunks(_score, shared, batches, "scoring", local=True), strict=True):
+            scores[batch] = scored
+    return _Outcome(method, [column.name for column in columns], selection.giveaways, selection.undated, scorer, scores)
+
+
+def _score(shared: tuple[Callable[[Integers], Matrix], scorers.Scorer], batch: slice) -> Floats:
+    (matrix, scorer), cases = shared, np.arange(batch.start, batch.stop)
+    return scorer.scores(matrix(cases), cases)
 
 
 def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], scorers.Scorer]:
@@ -100,7 +136,8 @@ def _fit(cases: Cases, columns: list[Input]) -> tuple[Method, list[Input], score
 def _promising(matrix: Matrix, fraud: Mask, association: Floats, most: int) -> list[int]:
     """The columns that vary and repeat no earlier one; if they are too many, those that a pilot model uses most."""
     first: dict[bytes, int] = {}
-    for position, values in enumerate(np.nan_to_num(matrix, nan=-np.inf).T):
+    for position, column in enumerate(matrix.T):
+        values = np.nan_to_num(column, nan=-np.inf)
         if values.min() < values.max():
             first.setdefault(values.tobytes(), position)
     kept = np.array(list(first.values()) or [0])
@@ -124,5 +161,5 @@ def _legit_stand_for_all(cases: Cases, columns: list[Input]) -> bool:
     own = [column for column in columns if column.feature.labels == "none"]
     # Four standard errors of an AUROC under no difference, since many columns are tried.
     tolerance = max(0.1, 4 * (sum(1 / len(group) for group in groups) / 12) ** 0.5)
-    matrix = np.nan_to_num(cases.matrix(own, rows), nan=-np.inf)
-    return all(abs(auroc(~labels.unknown[rows], values) - 0.5) <= tolerance for values in matrix.T)
+    sampled = (np.nan_to_num(cases.matrix([column], rows)[:, 0], nan=-np.inf) for column in own)
+    return all(abs(auroc(~labels.unknown[rows], values) - 0.5) <= tolerance for values in sampled)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphclue.models.boosting import Matrix
+from graphclue.models.trees import Matrix
 from graphclue.tables import Floats
 
 # Keeps a column that is nearly always the same from swamping the rest when it is not.

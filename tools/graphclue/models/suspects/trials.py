@@ -64,7 +64,7 @@ def _first_seen(cases: Cases) -> Floats:
     """A transaction is there from the start, since it is ranked when it has happened."""
     graph = cases.graph.without_resources
     if not cases.scope.types or graph.edges.times is None:
-        return np.full(len(cases), -np.inf)
+        return np.broadcast_to(-np.inf, len(cases))
     first = np.full(graph.node_count, np.inf)
     for ends in (graph.edges.sources, graph.edges.targets):
         np.fmin.at(first, ends, graph.edges.times)
@@ -73,14 +73,23 @@ def _first_seen(cases: Cases) -> Floats:
 
 def _before(cases: Cases, cutoff: float, end: float) -> Trial:
     graph, scope = cases.graph, cases.scope
-    earlier, kept = cut(graph, cutoff) if scope.types else (graph, np.ones(graph.edge_count, bool))
-    truth, members = scope.labels(graph).take(kept), scope.members(earlier)
-    assert truth.times is not None
-    later = members & (truth.times > cutoff)
-    next_found = (later & (truth.times <= end))[members]
+    if scope.types:
+        earlier, kept = cut(graph, cutoff)
+        truth = graph.labels.take(kept)
+    else:
+        earlier, truth = graph.with_labels(graph.labels.hiding(_after(graph.labels, cutoff))), scope.labels(graph)
+    members = scope.members(earlier)
+    later = members & _after(truth, cutoff)
+    next_found = (later & ~_after(truth, end))[members]
     # Were later transactions marked legit, as hidden nodes may be, a model would learn that late means safe.
-    blind = _hiding(earlier, scope, truth, later).graph if scope.types else scope.relabelled(graph, truth.hiding(later))
+    blind = (
+        _hiding(earlier, scope, truth, later).graph if scope.types else scope.relabelled(earlier, truth.hiding(later))
+    )
     return Trial(blind, next_found & truth.fraud[members], next_found & truth.legit[members])
+
+
+def _after(labels: Labels, time: float) -> Mask:
+    return np.zeros(len(labels.values), bool) if labels.times is None else labels.times > time
 
 
 def _at_random(cases: Cases) -> Iterator[Trial]:

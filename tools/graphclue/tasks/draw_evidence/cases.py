@@ -49,7 +49,7 @@ class Case:
     reasons: list[Reason]
     method: list[str]
     rows: Integers  # The edges to list.
-    compared: list[Feature] = field(default_factory=list)  # For the first node of the scene.
+    subject: int | None = None  # If the case is about one node.
     metapaths: list[Metapath] = field(default_factory=list)
 
 
@@ -63,8 +63,12 @@ def case(workspace: Workspace, name: str, nodes: list[int], thorough: bool) -> C
     )
 
 
+def compared(graph: Graph, node: int) -> list[Feature]:
+    """It takes a whole dossier to choose them, so a mere picture does without where it can."""
+    return dossier.highlights(graph, dossier.quick_features(graph)[0], node, _FEATURES_COMPARED)
+
+
 def _of_node(workspace: Workspace, name: str, graph: Graph, node: int, thorough: bool) -> Case:
-    compared = dossier.highlights(graph, dossier.quick_features(graph)[0], node, _FEATURES_COMPARED)
     method = [f"Each comparison is with the other nodes of its type ({graph.type_of(node)}). Typical is the median."]
     summary, reasons = "", []
     if thorough and graph.labels.fraud_count and node < graph.without_resources.node_count:
@@ -74,12 +78,14 @@ def _of_node(workspace: Workspace, name: str, graph: Graph, node: int, thorough:
         for row in suspects.rows[:1]:
             reasons = [Reason(one.text, graph.ids.get_indexer(one.nodes or []).tolist()) for one in row.reasons or []]
             reasons += [Reason(f"In its favour: {row.in_favour.text}")] if row.in_favour else []
-    for feature in [] if reasons else compared[:4]:
+            if row.transaction:
+                summary += f" The reasons are about its most suspect transaction: {row.transaction}."
+    for feature in [] if reasons else compared(graph, node)[:4]:
         evidence = findings.evidence(graph, feature, node)
         reasons.append(Reason(findings.sentence(graph, feature, node), list(evidence.nodes[:5]) if evidence else []))
     cited = [other for reason in reasons[:3] for other in reason.nodes]
     rows = graph.edges_at(node)
-    return Case(neighbourhood(graph, node, cited), summary, reasons, method, rows, compared)
+    return Case(neighbourhood(graph, node, cited), summary, reasons, method, rows, node)
 
 
 def _of_pair(workspace: Workspace, name: str, graph: Graph, source: int, target: int) -> Case:

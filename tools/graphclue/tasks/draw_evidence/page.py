@@ -12,7 +12,7 @@ from graphclue.features import transfers
 from graphclue.features.definition import Feature
 from graphclue.graph import Graph
 from graphclue.tables import Integers
-from graphclue.tasks.draw_evidence.cases import Case
+from graphclue.tasks.draw_evidence.cases import Case, compared
 from graphclue.words import counted, number
 from graphclue_prompts import html
 
@@ -24,13 +24,13 @@ def whole(title: str, body: str) -> str:
 
 
 def body(name: str, graph: Graph, case: Case) -> str:
-    drawing = picture(graph, case.scene, "svg").decode()
+    drawing, node = picture(graph, case.scene, "svg").decode(), case.subject
     return html(
         "case/body",
         case=case,
         drawing=drawing[drawing.index("<svg") :],
         cards=[_card(graph, case, spot) for spot in case.scene.spots],
-        comparisons=[_comparison(graph, feature, case.scene.nodes[0]) for feature in case.compared],
+        comparisons=[] if node is None else [_comparison(graph, feature, node) for feature in compared(graph, node)],
         edges=_edges(graph, case.rows, case.scene.nodes),
         number=number,
         source=f"{name}: {counted(graph.node_count, 'node')}, {counted(graph.edge_count, 'edge')}"

@@ -1,4 +1,4 @@
-"""Each mode is a module here with `evaluate(workspace, graph, request)`."""
+"""Each mode is a module here with `evaluate(graph, features, relation)`."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,7 +9,7 @@ from pydantic import Field
 from graphclue.features.pairs import catalogue as pair_catalogue
 from graphclue.graph import Graph
 from graphclue.tasks._arguments import GraphName, Limit, Offset, Texts
-from graphclue.tasks.evaluate_features.report import Evaluation, Mode, Request
+from graphclue.tasks.evaluate_features.report import Evaluation, Mode, Outcome, evaluation
 from graphclue.workspace import Workspace
 
 
@@ -25,9 +25,14 @@ def evaluate_features(
 ) -> Evaluation:
     """Which features predict fraud or links on held-out data: AUROC, AUPRC and each one's importance."""
     network = workspace.graph(graph)
-    mode = task or _implied_mode(network, features or [], relation)
-    request = Request(mode, features, relation, limit, offset, save_as)
-    return import_module(f"{__name__}.{mode}").evaluate(workspace, network, request)
+    asked = tuple(features or ())
+    mode = task or _implied_mode(network, asked, relation)
+
+    def evaluate() -> Outcome:
+        return import_module(f"{__name__}.{mode}").evaluate(network, asked, relation)
+
+    outcome = network.cached(("evaluation", mode, asked, relation), evaluate, labels=True, slow=True)
+    return evaluation(workspace, mode, outcome, limit, offset, save_as)
 
 
 def _implied_mode(graph: Graph, features: Sequence[str], relation: str | None) -> Mode:
@@ -38,4 +43,5 @@ def _implied_mode(graph: Graph, features: Sequence[str], relation: str | None) -
         return "links"
     if labelled and not relation:
         return "nodes"
-    return "metapaths" if len(graph.relations) > 1 and len(graph.types) > 1 else "links"
+    typed = len(graph.counterparty_relations) > 1 and sum(not kind.resource for kind in graph.types) > 1
+    return "metapaths" if typed else "links"

@@ -1,5 +1,7 @@
 """Which link scores and which operator find this graph's hidden links."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -11,15 +13,14 @@ from graphclue.models.links.assessment import cross_validated, rows_to_test
 from graphclue.models.links.examples import FEWEST_LINKS, can_learn, held_out
 from graphclue.models.links.model import trained
 from graphclue.models.metrics import auroc
-from graphclue.tasks.evaluate_features.report import Evaluation, Request, evaluation
+from graphclue.tasks.evaluate_features.report import Outcome
 from graphclue.words import counted, listed
-from graphclue.workspace import Workspace
 
 _MODEL = "the model of predict_links"
 
 
-def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
-    relations, notes = chosen_relations(graph, request.relation), []
+def evaluate(graph: Graph, features: Sequence[str], relation_name: str | None) -> Outcome:
+    relations, notes = chosen_relations(graph, relation_name), []
     if relations != graph.counterparty_relations:
         graph = graph.with_edges(np.isin(graph.edges.relations, [graph.relations.index(kind) for kind in relations]))
         notes.append("Only the edges of that relation were used.")
@@ -30,11 +31,11 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
             "has too few. Use explain_link to see the features of a pair."
         )
     test = held_out(graph, space)
-    names = request.features or [*catalogue.SCORES, *catalogue.OPERATORS]
+    names = features or [*catalogue.SCORES, *catalogue.OPERATORS]
     scores, operations = catalogue.select(graph, names, test.pairs)
     rows = rows_to_test(test, scores)
     pairs, truth = test.pairs.take(rows), test.truth[rows]
-    if not request.features:
+    if not features:
         core = test.graph.without_resources
         if slow := [score for score in scores if score.work(core, pairs) > catalogue.DEFAULT_WORK]:
             scores = [score for score in scores if score not in slow]
@@ -50,7 +51,7 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
     ranked = sorted(aurocs, key=lambda name: -aurocs[name])
 
     method = f"{counted(truth.sum(), 'link')} were hidden and set against {counted((~truth).sum(), 'unlinked pair')}."
-    models = {} if request.features else {_MODEL: trained(graph, space).held_out_chances[rows]}
+    models = {} if features else {_MODEL: trained(graph, space).held_out_chances[rows]}
     for kind, members in (("Scores", by_score), ("Operators", by_operator)):
         if best := [name for name in ranked if name in members]:
             method += f" {kind} by AUROC: {listed((f'{name} {aurocs[name]:.3f}' for name in best), most=10)}."
@@ -61,4 +62,4 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
     if "distance" in by_score:
         notes.append("For distance, nearer counts as likelier.")
     table = pd.DataFrame({"feature": ranked, "auroc": [aurocs[name] for name in ranked]})
-    return evaluation(workspace, request, truth, models, table, method, notes)
+    return Outcome(truth, models, table, method, notes)

@@ -18,18 +18,15 @@ from graphclue.models.evaluation import Split, compare_models
 from graphclue.models.typed_links.examples import FEWEST, Examples, affordable_metapaths, draw, out_of_fold
 from graphclue.models.typed_links.screening import Screening, screen
 from graphclue.tables import Floats, Relation
-from graphclue.tasks.evaluate_features.report import Evaluation, Request, evaluation
+from graphclue.tasks.evaluate_features.report import Outcome
 from graphclue.words import counted, percent, quoted
-from graphclue.workspace import Workspace
 
 _MOST_MODELLED = 100
 
 
-def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
-    weights, relation = Weights(graph), implied_relation(graph, request.relation, request.features or [])
-    metapaths = (
-        _named(graph, relation, request.features) if request.features else affordable_metapaths(weights, relation)
-    )
+def evaluate(graph: Graph, features: Sequence[str], relation_name: str | None) -> Outcome:
+    weights, relation = Weights(graph), implied_relation(graph, relation_name, features)
+    metapaths = _named(graph, relation, features) if features else affordable_metapaths(weights, relation)
     examples = draw(weights, relation, metapaths)
     if not examples.enough:
         raise GraphclueError(
@@ -37,8 +34,7 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
             f"{examples.truth.sum()} and {(~examples.truth).sum()}. query_metapath counts paths on a graph of any size."
         )
     screening = screen(graph, relation, metapaths)
-    key = "metapath models", relation, *metapaths
-    scores, weighed = graph.cached(key, lambda: _models(weights, relation, metapaths, examples, screening), slow=True)
+    scores, weighed = _models(weights, relation, metapaths, examples, screening)
 
     table = screening.table().join(weighed)
     table.insert(0, "feature", [f"dwpc:{written(graph, metapath)}" for metapath in metapaths])
@@ -54,7 +50,7 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
         _narrowing(weights, relation, examples),
     ]
     truth = examples.truth[np.concatenate(examples.folds())]
-    return evaluation(workspace, request, truth, scores, table, method, notes)
+    return Outcome(truth, scores, table, method, notes)
 
 
 def _named(graph: Graph, relation: Relation, names: Sequence[str]) -> list[Metapath]:

@@ -1,5 +1,10 @@
 """Which features predict the fraud labels."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
@@ -9,17 +14,21 @@ from graphclue.models.evaluation import Split, compare_models
 from graphclue.models.suspects.cases import Cases, Input, implied_scope
 from graphclue.models.suspects.inputs import select
 from graphclue.models.suspects.sampling import thinned
+from graphclue.models.trees import Matrix
 from graphclue.tables import Integers
-from graphclue.tasks.evaluate_features.report import Evaluation, Request, evaluation
+from graphclue.tasks.evaluate_features.report import Outcome
 from graphclue.tasks.find_suspects.trust import attribute_notes
 from graphclue.words import counted, percent, plural
-from graphclue.workspace import Workspace
+from graphclue.work import map_chunks
 
+_Fold = tuple[Integers, Integers]  # Positions among the chosen cases: for training, and for testing.
 _SPLITS = 5
 _MOST_OF_A_CLASS = 20_000
+# Each split builds the label features again, so a large graph gets only the splits that test so many of each class.
+_SLOW_EDGES, _ENOUGH_TESTED = 2_000_000, 2000
 
 
-def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation:
+def evaluate(graph: Graph, features: Sequence[str], relation_name: str | None) -> Outcome:
     cases = Cases(graph, implied_scope(graph))
     labels, noun = cases.labels, cases.scope.noun
     against_legit = labels.legit.sum() >= min(labels.fraud_count / 10 + _SPLITS, (~labels.fraud).sum())
@@ -29,20 +38,23 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
             f"Judging features takes at least 2 known fraudsters and 2 others, and there are {labels.fraud_count:,} "
             f'and {others.sum():,}. Add labels with label_nodes, or give task="links".'
         )
-    selection = select(cases, request.features)
+    selection = select(cases, features)
     chosen = np.sort(
         np.concatenate([thinned(np.flatnonzero(side), _MOST_OF_A_CLASS) for side in (labels.fraud, others)])
     )
-    folds = StratifiedKFold(splits, shuffle=True, random_state=0).split(chosen, labels.fraud[chosen])
-    trials = [_split(cases, selection.columns, chosen[train], chosen[test]) for train, test in folds]
+    folds = list(StratifiedKFold(splits, shuffle=True, random_state=0).split(chosen, labels.fraud[chosen]))
+    if graph.edge_count > _SLOW_EDGES:
+        folds = folds[: math.ceil(splits * _ENOUGH_TESTED / min(labels.fraud_count, others.sum()))]
+    trials = _splits(cases, selection.columns, chosen, folds)
     result = compare_models([column.name for column in selection.columns], trials)
 
+    used = str(splits) if len(folds) == splits else f"{len(folds)} of {splits}"
     method = (
         f"{counted(len(selection.columns), 'feature')} for telling known fraud from "
-        f"{'those not flagged' if against_legit else 'all other ' + plural(noun)}, over {splits} stratified splits, "
+        f"{'those not flagged' if against_legit else 'all other ' + plural(noun)}, over {used} stratified splits, "
         "each with its test labels hidden from the features."
     )
-    notes = attribute_notes(selection)
+    notes = attribute_notes(selection.giveaways, selection.undated)
     if len(chosen) < labels.fraud_count + others.sum():
         notes.append(
             f"Each class was cut to {_MOST_OF_A_CLASS:,} at random, which raises AUPRC but leaves AUROC alone."
@@ -54,10 +66,25 @@ def evaluate(workspace: Workspace, graph: Graph, request: Request) -> Evaluation
             if against_legit
             else "The unlabelled may hold fraud, so AUPRC is a lower bound."
         )
-    return evaluation(workspace, request, result.truth, result.scores, result.features, method, notes)
+    return Outcome(result.truth, result.scores, result.features, method, notes)
 
 
-def _split(cases: Cases, columns: list[Input], train: Integers, test: Integers) -> Split:
-    scope, fraud = cases.scope, cases.labels.fraud
-    blind = Cases(scope.relabelled(cases.graph, scope.labels(cases.graph).hiding(cases.rows[test])), scope)
-    return Split(blind.matrix(columns, train, training=True), fraud[train], blind.matrix(columns, test), fraud[test])
+def _splits(cases: Cases, columns: list[Input], chosen: Integers, folds: list[_Fold]) -> list[Split]:
+    """Only the columns that read labels are built again for each split."""
+    reads_labels, fraud = np.array([column.feature.labels != "none" for column in columns]), cases.labels.fraud[chosen]
+    matrix, splits = np.empty((len(chosen), len(columns)), np.float32), []
+    matrix[:, ~reads_labels] = cases.matrix(list(compress(columns, ~reads_labels)), chosen)
+    shared = cases, list(compress(columns, reads_labels)), chosen
+    blind = map_chunks(_without_test_labels, shared, folds, "hiding labels", local=True)
+    for (train, test), (of_train, of_test) in zip(folds, blind, strict=True):
+        matrix[np.ix_(train, reads_labels)], matrix[np.ix_(test, reads_labels)] = of_train, of_test
+        splits.append(Split(matrix[train], fraud[train], matrix[test], fraud[test]))
+    return splits
+
+
+def _without_test_labels(shared: tuple[Cases, list[Input], Integers], fold: _Fold) -> tuple[Matrix, Matrix]:
+    cases, columns, chosen = shared
+    scope, train, test = cases.scope, chosen[fold[0]], chosen[fold[1]]
+    graph = scope.relabelled(cases.graph, scope.labels(cases.graph).hiding(cases.rows[test]))
+    blind = Cases(replace(graph, disk=None), scope)  # No later call wants its features.
+    return blind.matrix(columns, train, training=True), blind.matrix(columns, test)

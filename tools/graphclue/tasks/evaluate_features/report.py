@@ -1,8 +1,7 @@
-"""The request and the reply that nodes, links and metapaths share."""
+"""The outcome and the reply that nodes, links and metapaths share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from pydantic import PrivateAttr
@@ -16,14 +15,12 @@ from graphclue.workspace import Workspace
 Mode = Literal["nodes", "links", "metapaths"]
 
 
-@dataclass(frozen=True)
-class Request:
-    mode: Mode
-    features: Sequence[str] | None
-    relation: str | None
-    limit: int
-    offset: int
-    save_as: str | None
+class Outcome(NamedTuple):
+    truth: Mask
+    scores: Mapping[str, Floats]  # Held out, by model.
+    features: pd.DataFrame  # With the columns of the reply's rows.
+    method: str  # Opens the summary.
+    notes: Sequence[str]
 
 
 class ModelScore(Part):
@@ -61,15 +58,9 @@ class Evaluation(Listing):
 
 
 def evaluation(
-    workspace: Workspace,
-    request: Request,
-    truth: Mask,
-    scores: Mapping[str, Floats],
-    features: pd.DataFrame,
-    method: str,
-    notes: Sequence[str] = (),
+    workspace: Workspace, mode: Mode, outcome: Outcome, limit: int, offset: int, save_as: str | None
 ) -> Evaluation:
-    """`scores` are held out, by model. `features` has the columns of `rows`. `method` opens the summary."""
+    truth, scores, features, method, notes = outcome
     measured = {name: (auroc_estimate(truth, values), auprc_estimate(truth, values)) for name, values in scores.items()}
     models = [
         ModelScore(
@@ -88,15 +79,15 @@ def evaluation(
     if roc.low <= 0.5:
         summary += " That is no better than chance."
     drawn = {name: curves(truth, values) for name, values in scores.items()}
-    picture = request.save_as if str(request.save_as).lower().endswith((".png", ".svg")) else None
-    shown, page = paginate(workspace, features, request.limit, request.offset, None if picture else request.save_as)
+    picture = save_as if str(save_as).lower().endswith((".png", ".svg")) else None
+    shown, page = paginate(workspace, features, limit, offset, None if picture else save_as)
     rows = [
         FeatureScore(**{name: _rounded(value) for name, value in row.items() if pd.notna(value)})
         for row in shown.to_dict("records")
     ]
     report = Evaluation(
         summary=summary,
-        task=request.mode,
+        task=mode,
         positives=int(truth.sum()),
         negatives=int((~truth).sum()),
         models=models,

@@ -1,6 +1,8 @@
+from functools import cache, partial
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from graphclue.errors import GraphclueError
@@ -17,8 +19,6 @@ from graphclue.tasks.find_suspects.report import Suspects
 from graphclue.tasks.find_suspects.rows import Rows
 from graphclue.words import counted, plural, quoted
 from graphclue.workspace import Workspace
-
-_SLOW_EDGES = 100_000
 
 
 def find_suspects(
@@ -40,34 +40,43 @@ def find_suspects(
         scope = Scope((network.type_of(subject),))
     _check(network, scope)
 
-    key = (scope, tuple(features or ()))
-    slow = network.edge_count > _SLOW_EDGES
-    test = network.cached(("back-test", key), lambda: backtest(network, scope, features), labels=True, slow=slow)
-    ranking = network.cached(("suspects", key), lambda: rank(network, scope, features), labels=True)
-    cases = ranking.cases
+    asked = tuple(features or ())
+    test = network.cached(("back-test", scope, asked), lambda: backtest(network, scope, asked), labels=True, slow=True)
+    ranking = rank(network, scope, asked, keep=True)
+    cases, order = ranking.cases, ranking.order
     cleared = workspace.cleared(graph)[cases.rows] if scope.types else np.zeros(len(cases), bool)
-    candidates = np.flatnonzero(~cases.labels.fraud & ~cleared)
-    listed = candidates[np.argsort(-ranking.scores[candidates], kind="stable")]
+    listed = order[(~cases.labels.fraud & ~cleared)[order]]
     chosen = listed if subject is None else _involving(cases, listed, subject)
     calibrated = bool(test and test.calibrated and ranking.speaks_for_unlabelled())
-    ranks = np.zeros(len(cases), int)
-    ranks[listed] = np.arange(1, len(listed) + 1)
+    ranks = np.zeros(len(cases), np.int32)
+    ranks[listed] = np.arange(1, len(listed) + 1, dtype=np.int32)
     rows = Rows(ranking, ranks, calibrated, alone=subject is not None and bool(scope.types))
-    shown, page = paginate(workspace, rows.table(chosen), limit, offset, save_as)
+    # Naming millions of transactions takes seconds and much memory, so the whole table is made only when it is read.
+    whole = cache(partial(rows.table, chosen))
+    shown, page = paginate(
+        workspace, pd.DataFrame(index=chosen) if save_as is None else whole(), limit, offset, save_as
+    )
+    suspects, caveats = rows.explained(shown.index.to_numpy())
 
     opening = _opening(ranking, len(listed), subject, chosen, ranks)
-    notes = [*trust.attribute_notes(ranking.selection), *trust.label_notes(ranking, test), _scale(calibrated)]
+    notes = [
+        *trust.attribute_notes(ranking.giveaways, ranking.undated),
+        *trust.label_notes(ranking, test),
+        _scale(calibrated),
+    ]
     if cleared.any():
         notes.append(f"Left out as judged legit with label_nodes: {network.mentions(cases.rows[cleared], 3)}.")
-    return Suspects(
+    report = Suspects(
         summary=f"{opening} {trust.backtest_sentences(network, test)}",
         method=ranking.method,
         base_score=round(ranking.scorer.base, 6),
-        rows=rows.suspects(shown),
+        rows=suspects,
         backtest=trust.backtest_report(network, test) if test else None,
         page=page,
-        notes=[*notes, *rows.caveats],
+        notes=[*notes, *caveats],
     )
+    report._whole = whole
+    return report
 
 
 def _check(graph: Graph, scope: Scope) -> None:

@@ -1,4 +1,8 @@
+from collections.abc import Callable
 from typing import Literal, Self
+
+import pandas as pd
+from pydantic import PrivateAttr
 
 from graphclue.models.suspects.ranking import Method
 from graphclue.models.suspects.trials import Design
@@ -67,6 +71,11 @@ class Suspects(Listing):
     base_score: float
     rows: list[Suspect]
     backtest: BacktestReport | None = None
+    _whole: Callable[[], pd.DataFrame] = PrivateAttr(init=False)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._whole().reset_index(drop=True)
 
     def shortened(self) -> Self | None:
         """Detail goes before rows do, from the bottom up, but the first suspect keeps its own."""

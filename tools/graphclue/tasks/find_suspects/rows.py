@@ -1,6 +1,6 @@
 """Cases as rows of the saved table and of the reply."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from graphclue.explain.reasons import Factor, factors
 from graphclue.features import catalogue, transactions
+from graphclue.features.definition import Feature
 from graphclue.features.transfers import transfer
 from graphclue.models.suspects.ranking import Ranking
-from graphclue.tables import Floats, Integers
+from graphclue.tables import Integers
 from graphclue.tasks.find_suspects.report import Reason, Suspect
 
 _ROWS_IN_FULL = 3
@@ -24,8 +25,6 @@ class Rows:
     ranks: Integers  # By case; 0 for those that are not on the list.
     calibrated: bool
     alone: bool  # Whether the caller asked about one node.
-    # What a reader must know about the features that the reasons have quoted so far.
-    caveats: list[str] = field(default_factory=list)
 
     def table(self, chosen: Integers) -> pd.DataFrame:
         cases, scores = self.ranking.cases, self.ranking.scores[chosen]
@@ -36,19 +35,32 @@ class Rows:
             table["probability"] = np.where(cases.labels.unknown[chosen], expit(scores), np.nan)
         return table.set_axis(chosen)
 
-    def suspects(self, shown: pd.DataFrame) -> list[Suspect]:
-        cases = shown.index.to_numpy()
-        rows = zip(cases.tolist(), shown["id"], self.ranking.contributions(cases), strict=True)
-        return [self._suspect(*row, full=position < _ROWS_IN_FULL) for position, row in enumerate(rows)]
+    def explained(self, shown: Integers) -> tuple[list[Suspect], list[str]]:
+        """The rows, and what a reader must know about the features that they quote.
 
-    def _suspect(self, case: int, shown_id: str, parts: Floats, full: bool) -> Suspect:
+        They are kept on disk, since another process would have to compute every feature to word them.
+        """
+        key = ("rows", tuple(shown.tolist()), tuple(self.ranks[shown].tolist()), self.calibrated, self.alone)
+        return self.ranking.cached(key, lambda: self._explained(shown)) if len(shown) else ([], [])
+
+    def _explained(self, shown: Integers) -> tuple[list[Suspect], list[str]]:
+        suspects, quoted = list[Suspect](), list[Feature]()
+        for case, shown_id, parts in zip(
+            shown.tolist(), self.table(shown)["id"], self.ranking.contributions(shown), strict=True
+        ):
+            full = len(suspects) < _ROWS_IN_FULL
+            most = _REASONS_FOR_ONE if self.alone else _REASONS if full else 1
+            raising, lowering = factors(self.ranking, case, parts, most)
+            lowering = lowering if full else None
+            suspects.append(self._suspect(case, shown_id, raising, lowering, full))
+            quoted += [factor.feature for factor in [*raising, lowering] if factor and factor.feature.caveat]
+        return suspects, catalogue.caveats(self.ranking.cases.graph, list(dict.fromkeys(quoted)))
+
+    def _suspect(self, case: int, shown_id: str, raising: list[Factor], lowering: Factor | None, full: bool) -> Suspect:
         cases, score = self.ranking.cases, round(float(self.ranking.scores[case]), 6)
         graph, row, types = cases.graph, int(cases.rows[case]), cases.scope.types
-        raising, lowering = factors(
-            self.ranking, case, parts, _REASONS_FOR_ONE if self.alone else _REASONS if full else 1
-        )
         reasons = [self._reason(factor, cite=full) for factor in raising]
-        in_favour = self._reason(lowering, cite=False) if full and lowering else None
+        in_favour = self._reason(lowering, cite=False) if lowering else None
         explained = sum(reason.contribution for reason in [*reasons, in_favour] if reason)
         unlabelled = cases.labels.unknown[case]
         return Suspect(
@@ -67,8 +79,6 @@ class Rows:
 
     def _reason(self, factor: Factor, cite: bool) -> Reason:
         graph = self.ranking.cases.graph
-        if factor.feature.caveat:
-            self.caveats.extend(set(catalogue.caveats(graph, [factor.feature])) - set(self.caveats))
         nodes = graph.ids[factor.nodes[:_NODES_CITED]].tolist() if cite else []
         return Reason(
             family=factor.topic, contribution=round(factor.contribution, 3), text=factor.text, nodes=nodes or None

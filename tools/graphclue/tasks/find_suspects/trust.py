@@ -1,8 +1,10 @@
 """How the list was made and how far to trust it, in words."""
 
+from collections.abc import Sequence
+
 from graphclue.graph import Graph
 from graphclue.models.suspects.backtest import MODEL, Backtest, Result
-from graphclue.models.suspects.inputs import Selection
+from graphclue.models.suspects.leaks import Giveaway
 from graphclue.models.suspects.ranking import Ranking
 from graphclue.tasks.find_suspects.report import BacktestReport, Contender, Verdict
 from graphclue.words import counted, listed, number, percent, plural, quoted
@@ -14,7 +16,7 @@ _MOST_ATTRIBUTES_NAMED = 3
 def method(ranking: Ranking) -> str:
     labels, noun = ranking.cases.labels, ranking.cases.scope.noun
     known = counted(labels.fraud_count, "known case") + " of fraud"
-    learned = f"boosted trees and logistic regression on {counted(len(ranking.columns), 'feature')}, trained on {known}"
+    learned = f"boosted trees and logistic regression on {counted(len(ranking.names), 'feature')}, trained on {known}"
     match ranking.method:
         case "supervised":
             return f"{learned} and {labels.legit.sum():,} not flagged"
@@ -56,7 +58,7 @@ def backtest_report(graph: Graph, test: Backtest) -> BacktestReport:
                 ranking=name,
                 found=round(one.found, 1),
                 auroc=round(one.auroc.value, 3),
-                auprc=round(one.auprc.value, 3),
+                auprc=round(one.auprc, 3),
             )
             for name, one in test.results.items()
         ],
@@ -100,16 +102,16 @@ def label_notes(ranking: Ranking, test: Backtest | None) -> list[str]:
             f"The labelled {plural(ranking.cases.scope.noun)} ({share} of them fraud) may not resemble the rest, so "
             "the unlabelled served as a comparison too."
         )
-    if test and test.design == "temporal" and any(one.feature.family == "attributes" for one in ranking.columns):
+    if test and test.design == "temporal" and any(name.startswith("attributes.") for name in ranking.names):
         notes.append("Node attributes are undated, so the back-test left out those that were not asked for.")
     if test and test.design == "random" and ranking.cases.graph.edges.times is not None:
         notes.append("Too few labels are dated for a back-test in time; hiding at random may flatter the list.")
     return notes
 
 
-def attribute_notes(selection: Selection) -> list[str]:
+def attribute_notes(giveaways: Sequence[Giveaway], undated: Sequence[str]) -> list[str]:
     notes = []
-    for found in selection.giveaways[:_MOST_ATTRIBUTES_NAMED]:
+    for found in giveaways[:_MOST_ATTRIBUTES_NAMED]:
         fact = (
             f"The attribute {quoted(found.attribute)} alone picks out {percent(found.fraud_caught)} of known fraud "
             f"and {percent(found.others_caught)} of the rest"
@@ -120,11 +122,11 @@ def attribute_notes(selection: Selection) -> list[str]:
             notes.append(
                 f"{fact}, so it probably gives the label away (a leak) and is left out. Name it in features to use it."
             )
-    if more := [quoted(found.attribute) for found in selection.giveaways[_MOST_ATTRIBUTES_NAMED:] if not found.used]:
+    if more := [quoted(found.attribute) for found in giveaways[_MOST_ATTRIBUTES_NAMED:] if not found.used]:
         notes.append(f"Also left out as leaks: {listed(more)}.")
-    if selection.undated:
+    if undated:
         notes.append(
-            f"Undated attributes ({listed(map(quoted, selection.undated), 3)}) are left out, as they may postdate "
+            f"Undated attributes ({listed(map(quoted, undated), 3)}) are left out, as they may postdate "
             'as_of. Give features=["default", "attributes"] to use them.'
         )
     return notes
