@@ -52,8 +52,8 @@ def boost(matrix: Matrix, truth: Mask, **settings: Any) -> BoostedTrees:
         "random_state": 0,
     }
     model = HistGradientBoostingClassifier(_CancellableLoss(), **defaults | settings)
-    # scikit-learn cannot bin a column that has no values at all.
-    matrix = np.where(np.isnan(matrix).all(axis=0), 0, matrix)
+    matrix = np.array(matrix, float)
+    matrix[:, np.isnan(matrix).all(axis=0)] = 0  # scikit-learn cannot bin a column that has no values at all.
     with one_thread():
         model.fit(matrix, truth)
     return BoostedTrees.of(model._baseline_prediction.item(), [tree.nodes for (tree,) in model._predictors])

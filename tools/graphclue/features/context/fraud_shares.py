@@ -7,11 +7,12 @@ import numpy as np
 from graphclue.features.context import circles
 from graphclue.features.context.circles import Circle
 from graphclue.features.definition import Evidence, Family, Feature
+from graphclue.features.flow.resources import cite_resources
 from graphclue.features.pagerank import fraud_exposure
 from graphclue.features.proximity import route_to_fraud
 from graphclue.graph import Graph
-from graphclue.tables import Floats
-from graphclue.words import counted, listed, number
+from graphclue.tables import Floats, Mask
+from graphclue.words import counted, number
 
 AMONG_LABELLED = "_labelled"
 
@@ -78,19 +79,13 @@ def _exposure_lift(graph: Graph) -> Floats:
     return np.where(degrees > 0, fraud_exposure(graph) * degrees.sum() / np.maximum(degrees, 1), 0)
 
 
-def _flagged_resources(graph: Graph) -> Floats:
-    return graph.adjacency() @ (graph.labels.fraud & (np.arange(graph.node_count) >= _first_resource(graph)))
-
-
-def _first_resource(graph: Graph) -> int:
-    return graph.without_resources.node_count
+def _is_flagged_resource(graph: Graph) -> Mask:
+    return graph.labels.fraud & (np.arange(graph.node_count) >= graph.without_resources.node_count)
 
 
 def _name_flagged_resources(graph: Graph, node: int) -> Evidence | None:
     used = graph.neighbours(node)
-    used = used[graph.labels.fraud[used] & (used >= _first_resource(graph))]
-    named = (f"{graph.type_of(resource)} {graph.mention(resource)}" for resource in used[:3])
-    return Evidence(listed(named, 3, len(used)), used) if len(used) else None
+    return cite_resources(graph, used[_is_flagged_resource(graph)[used]])
 
 
 _CIRCLES = [circles.NEIGHBOURS, circles.SENDERS, circles.RECEIVERS, circles.BY_AMOUNT, circles.QUIET, circles.TWO_HOPS]
@@ -115,7 +110,7 @@ FAMILY = Family(
             "flagged_resources",
             "Devices, addresses and other resources of the node that are themselves labelled fraud",
             "its resources that are labelled fraud",
-            _flagged_resources,
+            lambda graph: graph.adjacency() @ _is_flagged_resource(graph),
             "uses {value} {resource} labelled fraud",
             _name_flagged_resources,
             view="resources",

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from graphclue.features.definition import Evidence, Feature
 from graphclue.graph import Graph
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Integers
 from graphclue.words import listed
 
 
@@ -64,10 +64,9 @@ def _with_whom(graph: Graph, node: int, fraud: bool, by_share: bool = False) -> 
     return Evidence("; ".join(parts), nodes) if found else None
 
 
-def _own(graph: Graph, node: int) -> Evidence | None:
-    used = _uses(graph)[[node]].indices
-    named = (f"{graph.type_of(resource)} {graph.mention(resource)}" for resource in used[:3])
-    return Evidence(listed(named, 3, len(used)), used) if len(used) else None
+def cite_resources(graph: Graph, used: Integers) -> Evidence | None:
+    names = (f"{graph.type_of(resource)} {graph.mention(resource)}" for resource in used[:3])
+    return Evidence(listed(names, 3, len(used)), used) if len(used) else None
 
 
 _plain = partial(Feature, view="resources", needs=("resources",), undefined="it is itself a shared resource")
@@ -80,7 +79,7 @@ FEATURES = [
         "distinct resources linked to it",
         lambda graph: _per_node(graph, _uses(graph).data),
         "uses {value} {resource}",
-        _own,
+        lambda graph, node: cite_resources(graph, _uses(graph)[[node]].indices),
     ),
     _plain(
         "shared_resources",
