@@ -2,11 +2,15 @@
 
 import os
 
+import numpy as np
 import pytest
 
 import graphclue
 from graphclue import disk_cache
 from graphclue.models import boosting
+from graphclue.models.suspects.cases import Cases, implied_scope
+from graphclue.models.suspects.inputs import select
+from tests.graphs import random_graph
 from tests.suspects.worlds import known, ring_world
 
 
@@ -65,3 +69,15 @@ def test_the_code_stamp_follows_what_files_hold_and_not_their_times(tmp_path, mo
         os.utime(module, (time, time))
         stamps.append(disk_cache._code_stamp.__wrapped__())
     assert stamps[0] == stamps[1] != stamps[2]
+
+
+def test_stocked_columns_are_the_same_and_are_computed_once(monkeypatch):
+    monkeypatch.setattr("graphclue.models.suspects.cases._LARGE_EDGES", 0)
+    graph = random_graph(0, size=40)
+    cases, rows = Cases(graph, implied_scope(graph)), np.arange(30)
+    columns = [column for column in select(cases).columns if column.feature.labels == "none"]
+    expected = cases.matrix(columns, rows)
+    np.testing.assert_array_equal(cases.stocking(columns).matrix(columns, rows), expected)
+    monkeypatch.delattr(Cases, "plain")
+    relabelled = Cases(graph.with_labels(graph.labels.hiding(rows)), cases.scope).stocking(columns)
+    np.testing.assert_array_equal(relabelled.matrix(columns[::-1], rows), expected[:, ::-1])

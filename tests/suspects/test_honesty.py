@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import graphclue
@@ -176,15 +177,18 @@ def test_a_backtest_of_transactions_hides_later_labels_of_nodes_too():
     assert {tuple(np.flatnonzero(trial.graph.labels.fraud)) for trial in trials} == {(0,)}
 
 
-def test_a_backtests_figures_are_those_of_scikit_learn():
-    edges, truth = ring_world(size=900, crooks=450)
-    graph = graph_from(edges, None, known(truth, 400)).graph
-    scope = implied_scope(graph)
-    ((blind, hidden, _),) = plan(Cases(graph, scope))[2]
-    hidden, degrees = hidden[~blind.labels.fraud], graph.degrees()[~blind.labels.fraud]
-    result = backtest(graph, scope, ["in_degree"]).results["degree"]
-    assert result.auroc.value == pytest.approx(roc_auc_score(hidden, degrees))
-    assert result.auprc == pytest.approx(average_precision_score(hidden, degrees))
-    last = np.sort(degrees)[-100]
-    tied_share = hidden[degrees == last].mean() * (100 - (degrees > last).sum())
-    assert result.found == pytest.approx(hidden[degrees > last].sum() + tied_share)
+@pytest.mark.parametrize("compared", [1000, 300])
+def test_a_backtests_figures_are_those_of_scikit_learn(monkeypatch, compared):
+    monkeypatch.setattr("graphclue.models.suspects.backtest._MOST_COMPARED", compared)
+    edges, truth = ring_world(size=900, crooks=300)
+    graph = graph_from(edges, None, known(truth, 200)).graph
+    scope, hidden, places, found = implied_scope(graph), [], [], 0
+    for blind, of_all, _ in plan(Cases(graph, scope))[2]:
+        wanted, degrees = of_all[~blind.labels.fraud], graph.degrees()[~blind.labels.fraud]
+        hidden, places, last = [*hidden, *wanted], [*places, *rankdata(degrees) / len(degrees)], np.sort(degrees)[-100]
+        found += wanted[degrees > last].sum() + wanted[degrees == last].mean() * (100 - (degrees > last).sum())
+    test = backtest(graph, scope, ["in_degree"])
+    result, error = test.results["degree"], 1e-9 if compared == 1000 else 0.03
+    assert (test.rounds, result.found) == (2, pytest.approx(found))
+    assert result.auroc.value == pytest.approx(roc_auc_score(hidden, places), abs=error)
+    assert result.auprc == pytest.approx(average_precision_score(hidden, places), rel=error)

@@ -48,25 +48,29 @@ class Backtest:
 class _Places(NamedTuple):
     """Where a ranking put a round's compared candidates."""
 
+    candidates: int
     above: Integers  # How many candidates score higher.
     tied: Integers  # How many score the same, itself included.
 
+    @property
+    def heights(self) -> Floats:
+        """From 0 to 1: unlike scores, they can be compared between rounds."""
+        return (self.candidates - self.above - (self.tied - 1) / 2) / self.candidates
+
+    def depths(self, heights: Floats) -> Floats:
+        """How many candidates stand at least so high. Between two that are compared, the rest are evenly spread."""
+        order = np.argsort(self.above)
+        reached = np.searchsorted(-self.heights[order], -heights, "right")
+        fewest, most = np.append(0, (self.above + self.tied)[order]), np.append(self.above[order], self.candidates)
+        return np.clip((1 - heights) * self.candidates, fewest[reached], most[reached])
+
 
 class _Round(NamedTuple):
-    candidates: int
     hidden: Mask  # Over the compared: all the hidden fraud, and a sample of the other candidates.
     places: dict[str, _Places]  # By ranking.
     # For the cases whose label was hidden, fraud or legit.
     labels: Mask
     scores: Floats
-
-    def heights(self, name: str) -> Floats:
-        """From 0 to 1: unlike scores, they can be compared between rounds."""
-        above, tied = self.places[name]
-        return (self.candidates - above - (tied - 1) / 2) / self.candidates
-
-    def of_hidden(self, name: str) -> _Places:
-        return _Places(*(counts[self.hidden] for counts in self.places[name]))
 
 
 def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) -> Backtest | None:
@@ -76,8 +80,9 @@ def backtest(graph: Graph, scope: Scope, features: Sequence[str] | None = None) 
         return None
     design, cutoff, trials = plan(cases)
     rounds = [_play(trial, scope, features) for trial in trials]
-    candidates = round(np.mean([one.candidates for one in rounds]))
-    top = _top(cases.labels.fraud_count, min(one.candidates for one in rounds))
+    sizes = [one.places[MODEL].candidates for one in rounds]
+    candidates = round(np.mean(sizes))
+    top = _top(cases.labels.fraud_count, min(sizes))
     results = {name: _result(rounds, name, top) for name in rounds[0].places}
     labels, scores = np.concatenate([one.labels for one in rounds]), np.concatenate([one.scores for one in rounds])
     labelled_auroc = auroc(labels, scores) if (~labels).sum() >= _FEWEST_LEGIT else None
@@ -95,7 +100,7 @@ def _play(trial: Trial, scope: Scope, features: Sequence[str] | None) -> _Round:
     rankings = chain([(MODEL, ranking.scores)], _baselines(ranking.cases))
     places = {name: _places(scores[listed], scores[compared]) for name, scores in rankings}
     hidden = trial.hidden_fraud
-    return _Round(int(listed.sum()), hidden[compared], places, hidden[judged], ranking.scores[judged])
+    return _Round(hidden[compared], places, hidden[judged], ranking.scores[judged])
 
 
 def _baselines(cases: Cases) -> Iterator[tuple[str, Floats]]:
@@ -111,27 +116,22 @@ def _baselines(cases: Cases) -> Iterator[tuple[str, Floats]]:
 def _places(everyone: Floats, scores: Floats) -> _Places:
     ordered = np.sort(everyone)
     not_above = ordered.searchsorted(scores, "right")
-    return _Places(len(ordered) - not_above, not_above - ordered.searchsorted(scores))
+    return _Places(len(ordered), len(ordered) - not_above, not_above - ordered.searchsorted(scores))
 
 
 def _result(rounds: Sequence[_Round], name: str, top: int) -> Result:
-    hidden = [one.of_hidden(name) for one in rounds]
-    found = float(sum(np.clip((top - above) / tied, 0, 1).sum() for above, tied in hidden))
-    truth = np.concatenate([one.hidden for one in rounds])
-    heights, ours = (np.concatenate([one.heights(ranking) for one in rounds]) for ranking in (name, MODEL))
+    places, truth = [one.places[name] for one in rounds], np.concatenate([one.hidden for one in rounds])
+    found = float(np.concatenate([np.clip((top - one.above) / one.tied, 0, 1) for one in places])[truth].sum())
+    heights, ours = (np.concatenate([one.places[ranking].heights for one in rounds]) for ranking in (name, MODEL))
+    of_hidden = np.sort(heights[truth])
+    precisions = (len(of_hidden) - of_hidden.searchsorted(of_hidden)) / sum(one.depths(of_hidden) for one in places)
     return Result(
         found,
         share_estimate(found / truth.sum(), int(truth.sum())),
         auroc_estimate(truth, heights),
-        float(np.concatenate(list(map(_precisions, hidden))).mean()),
+        float(precisions.mean()),
         auroc_gain(truth, ours, heights),
     )
-
-
-def _precisions(hidden: _Places) -> Floats:
-    """The share of hidden fraud in the round's list down to each hidden case. Their mean is the AUPRC."""
-    depths = hidden.above + hidden.tied
-    return np.sort(depths).searchsorted(depths, "right") / depths
 
 
 def _top(known: int, candidates: int) -> int:
