@@ -1,10 +1,12 @@
 import runpy
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -12,8 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import graphclue
+from graphclue.io.payments import generate
 from graphclue.models import metrics
-from graphclue.models.boosting import boost
+from graphclue.models.boosting import boost, one_thread
 from graphclue.work import Cancelled, Job, checkpoint
 from tests.graphs import make_graph
 from tests.suspects.worlds import hold, ring_world
@@ -104,3 +107,43 @@ def test_the_transformer_gives_a_node_the_same_row_whatever_its_label():
 def test_the_example_runs(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "sklearn_pipeline.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split()[1]) > 0.85
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_margins_are_those_of_scikit_learn(dtype):
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(1300, 4)).round(1).astype(dtype)
+    matrix[rng.random(matrix.shape) < [0, 0.2, 0.2, 0]] = np.nan
+    truth = np.isnan(matrix[:, 1]) ^ (matrix[:, 0] + np.nan_to_num(matrix[:, 2]) + rng.normal(size=1300) > 0)
+    settings = {"max_iter": 20, "learning_rate": 0.1, "max_leaf_nodes": 31, "max_features": 1.0, "max_bins": 255}
+    trees = boost(matrix, truth, l2_regularization=0.0, **settings)
+    oracle = HistGradientBoostingClassifier(**settings)
+    with one_thread():
+        oracle.fit(matrix, truth)
+        matrix[::7, 0] = np.nan  # Never missing in training.
+        np.testing.assert_allclose(trees.margins(matrix), oracle.decision_function(matrix), atol=1e-12)
+    assert (trees.margins(matrix[:0]).shape, trees.contributions(matrix[:0]).shape) == ((0,), (0, 4))
+
+
+def test_shared_resources_do_not_make_a_graph_typed(assistant):
+    graph = assistant.hold(generate(600, seed=1).graph)
+    assert assistant.call("evaluate_features", graph=graph, relation="pays", features=["degree"])["task"] == "links"
+
+
+def test_a_large_graph_runs_only_the_splits_that_it_needs(assistant, monkeypatch):
+    monkeypatch.setattr("graphclue.tasks.evaluate_features.nodes._SLOW_EDGES", 0)
+    monkeypatch.setattr("graphclue.tasks.evaluate_features.nodes._ENOUGH_TESTED", 15)
+    edges, truth = ring_world()
+    reply = assistant.call(
+        "evaluate_features", graph=hold(assistant, edges, labels=truth.astype(int)), features=["degrees"]
+    )
+    assert (reply["positives"], reply["negatives"]) == (16, 144)
+    assert "over 2 of 5 stratified splits" in reply["summary"]
+
+
+def test_a_plot_is_valid_svg_whatever_an_attribute_is_called(assistant, tmp_path):
+    edges, truth = ring_world(size=60, crooks=20)
+    nodes = pd.DataFrame({"id": truth.index, "a\x01b": np.arange(60) % 7})
+    graph = hold(assistant, edges, nodes, truth.astype(int))
+    assistant.call("evaluate_features", graph=graph, features=["attributes"], save_as="plot.svg")
+    assert "attributes.a b" in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())

@@ -6,6 +6,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import rankdata
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import graphclue
 from benchmarks.suspects_reasons import falls
@@ -16,6 +18,7 @@ from graphclue.models.suspects.backtest import MODEL, backtest
 from graphclue.models.suspects.cases import Cases, implied_scope
 from graphclue.models.suspects.inputs import select
 from graphclue.models.suspects.ranking import rank
+from graphclue.models.suspects.trials import plan
 from tests.graphs import from_networkx, random_graph
 from tests.suspects.worlds import auroc, hold, known, ranked, ring_world
 
@@ -161,3 +164,31 @@ def test_removing_the_cited_evidence_lowers_the_score_more_than_removing_as_much
     cited, random = falls(graphclue.load("payments")).T
     assert cited.mean() > max(random.mean(), 0)
     assert (cited > random).sum() >= 8
+
+
+def test_a_backtest_of_transactions_hides_later_labels_of_nodes_too():
+    edges, _ = ring_world(size=40, crooks=4)
+    graph = graph_from(
+        edges.assign(step=np.arange(200), is_fraud=np.arange(200) % 3 == 0), label_applies_to="edge"
+    ).graph
+    graph = graph.with_labels(Labels(np.repeat(np.int8([FRAUD, UNKNOWN]), [2, 38]), np.r_[0, 199, [np.nan] * 38]))
+    design, _, trials = plan(Cases(graph, implied_scope(graph)))
+    assert design == "latest"
+    assert {tuple(np.flatnonzero(trial.graph.labels.fraud)) for trial in trials} == {(0,)}
+
+
+@pytest.mark.parametrize("compared", [1000, 300])
+def test_a_backtests_figures_are_those_of_scikit_learn(monkeypatch, compared):
+    monkeypatch.setattr("graphclue.models.suspects.backtest._MOST_COMPARED", compared)
+    edges, truth = ring_world(size=900, crooks=300)
+    graph = graph_from(edges, None, known(truth, 200)).graph
+    scope, hidden, places, found = implied_scope(graph), [], [], 0
+    for blind, of_all, _ in plan(Cases(graph, scope))[2]:
+        wanted, degrees = of_all[~blind.labels.fraud], graph.degrees()[~blind.labels.fraud]
+        hidden, places, last = [*hidden, *wanted], [*places, *rankdata(degrees) / len(degrees)], np.sort(degrees)[-100]
+        found += wanted[degrees > last].sum() + wanted[degrees == last].mean() * (100 - (degrees > last).sum())
+    test = backtest(graph, scope, ["in_degree"])
+    result, error = test.results["degree"], 1e-9 if compared == 1000 else 0.03
+    assert (test.rounds, result.found) == (2, pytest.approx(found))
+    assert result.auroc.value == pytest.approx(roc_auc_score(hidden, places), abs=error)
+    assert result.auprc == pytest.approx(average_precision_score(hidden, places), rel=error)

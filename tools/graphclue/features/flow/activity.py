@@ -7,19 +7,21 @@ import numpy as np
 
 from graphclue.features.definition import Evidence, Feature
 from graphclue.features.degrees import Way
-from graphclue.features.flow.citing import VERBS, cite
-from graphclue.features.flow.ledger import WAYS, Ledger, amounts, ledger
+from graphclue.features.flow.ledger import WAYS, Ledger, ledger
+from graphclue.features.transfers import VERBS, amounts, cite
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Mask
 from graphclue.words import number, percent
+from graphclue.work import map_chunks
 
 Statistic = Callable[[Ledger, Floats], Floats]
 Test = Callable[[Floats], Mask]
 
 
 def _mean(book: Ledger, values: Floats) -> Floats:
-    known = book.reduce(np.add, ~np.isnan(values))
-    return book.reduce(np.add, np.nan_to_num(values)) / np.where(known > 0, known, np.nan)
+    known = ~np.isnan(values)
+    counts = book.reduce(np.add, known)
+    return book.reduce(np.add, np.where(known, values, 0)) / np.where(counts > 0, counts, np.nan)
 
 
 def _deviation(book: Ledger, values: Floats) -> Floats:
@@ -29,8 +31,15 @@ def _deviation(book: Ledger, values: Floats) -> Floats:
 
 
 def _of_amounts(graph: Graph, way: Way, statistic: Statistic) -> Floats:
-    book, column = ledger(graph, way), amounts(graph)
-    return np.concatenate([statistic(part, column[part.rows]) for part in map(book.part, book.chunks())])
+    book = ledger(graph, way)
+    parts = map_chunks(_of_some, (book, amounts(graph), statistic), book.chunks(), "summing amounts", local=True)
+    return np.concatenate(list(parts))
+
+
+def _of_some(shared: tuple[Ledger, Floats, Statistic], nodes: slice) -> Floats:
+    book, column, statistic = shared
+    part = book.part(nodes)
+    return statistic(part, column[part.rows])
 
 
 def _counting(test: Test) -> Statistic:

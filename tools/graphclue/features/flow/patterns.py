@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphclue.features.flow.ledger import amounts, ledger, times
+from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.scales import time_scale
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers
 
 _PATHS_FOLLOWED = 1e7
+
+
+def ranges(starts: Integers, sizes: Integers) -> Integers:
+    """Runs of consecutive numbers, end to end."""
+    shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return shifts + np.arange(len(shifts))
 
 
 class Patterns(NamedTuple):
@@ -33,8 +40,7 @@ class Patterns(NamedTuple):
 
     def take(self, chosen: Integers | slice) -> "Patterns":
         sizes = self.sizes[chosen]
-        shifts = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
-        return Patterns(sizes, self.rows[shifts + np.arange(len(shifts))], self.log_chance[chosen])
+        return Patterns(sizes, self.rows[ranges(self.starts[chosen], sizes)], self.log_chance[chosen])
 
     def least_likely(self, groups: Integers, most: int) -> "Patterns":
         """At most so many of each group."""

@@ -8,10 +8,11 @@ import numpy as np
 from graphclue.explain.comparison import peers, standing
 from graphclue.explain.pictures.drawing import picture
 from graphclue.explain.pictures.scene import Spot
+from graphclue.features import transfers
 from graphclue.features.definition import Feature
 from graphclue.graph import Graph
 from graphclue.tables import Integers
-from graphclue.tasks.draw_evidence.cases import Case
+from graphclue.tasks.draw_evidence.cases import Case, compared
 from graphclue.words import counted, number
 from graphclue_prompts import html
 
@@ -23,13 +24,13 @@ def whole(title: str, body: str) -> str:
 
 
 def body(name: str, graph: Graph, case: Case) -> str:
-    drawing = picture(graph, case.scene, "svg").decode()
+    drawing, node = picture(graph, case.scene, "svg").decode(), case.subject
     return html(
         "case/body",
         case=case,
         drawing=drawing[drawing.index("<svg") :],
         cards=[_card(graph, case, spot) for spot in case.scene.spots],
-        comparisons=[_comparison(graph, feature, case.scene.nodes[0]) for feature in case.compared],
+        comparisons=[] if node is None else [_comparison(graph, feature, node) for feature in compared(graph, node)],
         edges=_edges(graph, case.rows, case.scene.nodes),
         number=number,
         source=f"{name}: {counted(graph.node_count, 'node')}, {counted(graph.edge_count, 'edge')}"
@@ -76,9 +77,7 @@ def _comparison(graph: Graph, feature: Feature, node: int) -> dict[str, Any]:
 def _edges(graph: Graph, rows: Integers, drawn: list[int]) -> list[dict[str, Any]]:
     """In date order. If there are too many, those flagged or in the picture, and then the largest."""
     edges = graph.edges.take(rows)
-    amounts, times = (
-        np.full(len(rows), np.nan) if column is None else column for column in (edges.amounts, edges.times)
-    )
+    amounts, times = transfers.amounts(graph)[rows], transfers.times(graph)[rows]
     in_picture = np.isin(edges.sources, drawn) & np.isin(edges.targets, drawn)
     flagged = graph.is_flagged(rows)
     kept = np.lexsort((-np.abs(amounts), ~(in_picture | flagged)))[:_MOST_ROWS]
