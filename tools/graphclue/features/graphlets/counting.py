@@ -20,9 +20,10 @@ from graphclue.features.graphlets.atlas import ORBITS, Graphlet, graphlets_up_to
 from graphclue.features.graphlets.ordered import Counts, Ordered
 from graphclue.tables import Floats
 from graphclue.words import counted
-from graphclue.work import spans
+from graphclue.work import map_chunks, spans
 
 _DENOMINATOR = 24  # Of every coefficient that undoes the mix.
+_NODES_PER_CHUNK = 8192
 _SMALLER = "Load a part of the graph, with since or as_of, or ask for triangles instead"
 
 
@@ -30,21 +31,29 @@ def count_orbits(matrix: csr_array, size: int) -> Floats:
     """A row per orbit of up to `size` nodes and a column per node, for a symmetric matrix with no loops."""
     graph, ranks = Ordered.of(matrix)
     pieces, walked = _affordable_pieces(graph, size)
-    unmix = _unmixing(size)
     tallies = _tallies(pieces, walked, graph.degrees)
     # Around a huge hub the integers wrap round. They stay right modulo 2**64, and floats tell how often they wrapped.
     wraps = _DENOMINATOR * float(graph.degrees.max(initial=0)) ** (size - 1) >= 2**63
     rough = _tallies(pieces, walked, graph.degrees.astype(float)) if wraps else None
-    counts = np.empty((len(tallies), len(ranks)))
-    for span in spans(len(ranks), 1024):
-        scaled = _product(unmix, np.array([tally[span] for tally in tallies]))
-        counts[:, span] = scaled // _DENOMINATOR
-        if rough:
-            lost = np.round((unmix @ np.array([tally[span] for tally in rough]) - scaled) / 2**64) * 2**64
-            counts[:, span] = np.where(lost, (lost + scaled) / _DENOMINATOR, counts[:, span])
-    for row in counts:
-        row[:] = row[ranks]
+    counts, chunks = np.empty((len(tallies), len(ranks))), spans(len(ranks), _NODES_PER_CHUNK)
+    nodes = [ranks[span] for span in chunks]
+    parts = map_chunks(_unmixed, (_unmixing(size), tallies, rough), nodes, "counting graphlets", local=True)
+    for span, part in zip(chunks, parts, strict=True):
+        counts[:, span] = part
     return counts[: len(orbits_up_to(size))]
+
+
+def _unmixed(shared: tuple[Counts, list[Counts], list[Floats] | None], nodes: Counts) -> Counts | Floats:
+    unmix, tallies, rough = shared
+    scaled = _product(unmix, _at(tallies, nodes))
+    if rough is None:
+        return np.floor_divide(scaled, _DENOMINATOR, out=scaled)
+    lost = np.round((unmix @ _at(rough, nodes) - scaled) / 2**64) * 2**64
+    return np.where(lost, (lost + scaled) / _DENOMINATOR, scaled // _DENOMINATOR)
+
+
+def _at(tallies: list[NDArray[Any]], nodes: Counts) -> NDArray[Any]:
+    return np.array([tally[nodes] for tally in tallies])
 
 
 @compiled

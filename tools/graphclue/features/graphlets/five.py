@@ -5,6 +5,7 @@ graphlet among that node's neighbours. The few that remain come from walking two
 """
 
 from dataclasses import dataclass
+from operator import matmul
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,11 @@ def walked_tallies(pieces: four.Pieces) -> dict[int, Counts]:
     graph = pieces.graph
     reverse = graph.matrix(np.arange(len(graph.targets))).tocsc().data.astype(np.uint32)
     starts = np.cumulative_sum(pieces.triangles + pieces.triangles[reverse], dtype=np.uint32, include_initial=True)
-    shared = _Neighbourhoods(graph, reverse, Ordered(starts, _links_among_neighbours(*graph.rows, starts)))
+    chunks = even_spans(steps(pieces))
+    among = np.concatenate(list(map_chunks(_among_from, (graph, starts), chunks, "listing triangles", local=True)))
+    shared = _Neighbourhoods(graph, reverse, Ordered(starts, among))
     orbits = (*_WALKED_FROM, *_WALKED_TO, *_UNDER_A_HUB.values(), *_AS_THE_HUB.values(), 57)
     totals = {orbit: np.zeros_like(graph.degrees) for orbit in orbits}
-    chunks = even_spans(steps(pieces))
     for span, (own, lent) in zip(chunks, map_chunks(_from_nodes, shared, chunks, "counting graphlets"), strict=True):
         for orbit, tally in own.items():
             totals[orbit][span] = tally
@@ -55,6 +57,12 @@ def walked_tallies(pieces: four.Pieces) -> dict[int, Counts]:
         for orbit, tally in lent.items():
             _add_at(totals[orbit], targets, tally)
     return totals
+
+
+def _among_from(shared: tuple[Ordered, Indices], span: slice) -> Indices:
+    graph, among_starts = shared
+    places = among_starts[graph.starts[span.start] : graph.starts[span.stop] + 1]
+    return _links_among_neighbours(*graph.rows, span.start, span.stop, places - places[0])
 
 
 def _from_nodes(shared: _Neighbourhoods, span: slice) -> tuple[dict[int, Counts], dict[int, Counts]]:
@@ -84,19 +92,22 @@ def _add_at(totals: Counts, places: Indices, values: Counts) -> Counts:
 
 
 @compiled
-def _links_among_neighbours(starts: Indices, splits: Indices, targets: Indices, among_starts: Indices) -> Indices:
-    among, filled = np.empty(among_starts[-1], np.uint32), among_starts.copy()
-    arc_to = np.full(len(splits), -1, np.int64)
-    for node in range(len(splits)):
+def _links_among_neighbours(
+    starts: Indices, splits: Indices, targets: Indices, first: int, stop: int, filled: Indices
+) -> Indices:
+    """`filled` begins as where the row of each of these nodes' arcs starts."""
+    among, offset = np.empty(filled[-1], np.uint32), np.int64(starts[first])
+    arc_to = np.zeros(len(splits), np.uint32)  # Counting from 1.
+    for node in range(first, stop):
         for arc in range(starts[node], starts[node + 1]):
-            arc_to[targets[arc]] = arc
+            arc_to[targets[arc]] = arc + 1
         for arc in range(starts[node], starts[node + 1]):
             for onward in range(splits[targets[arc]], starts[targets[arc] + 1]):
-                other = arc_to[targets[onward]]
+                other = np.int64(arc_to[targets[onward]]) - 1
                 if other >= starts[node]:  # Lower values are left over from earlier nodes.
-                    among[filled[arc]], among[filled[other]] = other, arc
-                    filled[arc] += 1
-                    filled[other] += 1
+                    among[filled[arc - offset]], among[filled[other - offset]] = other, arc
+                    filled[arc - offset] += 1
+                    filled[other - offset] += 1
     return among
 
 
@@ -180,9 +191,10 @@ def tallies(pieces: four.Pieces, walked: dict[int, Counts], small: list[NDArray[
     # The node is a leaf on a node in the smaller orbit, or is in that orbit and has a leaf.
     is_leaf = {15: 4, 18: 6, 19: 5, 22: 7, 24: 10, 27: 9, 31: 11, 35: 8, 39: 13, 45: 12, 56: 14}
     has_leaf = {16: 4, 20: 6, 21: 5, 23: 7, 26: 10, 28: 9, 33: 11, 38: 8, 42: 13, 47: 12, 58: 14}
+    beside = [small[orbit] for orbit in is_leaf.values()]
     every = {
         **walked,
-        **{orbit: around @ small[smaller] for orbit, smaller in is_leaf.items()},
+        **dict(zip(is_leaf, map_chunks(matmul, around, beside, "counting graphlets", local=True), strict=True)),
         **{orbit: degree * small[smaller] for orbit, smaller in has_leaf.items()},
         17: small[1] ** 2,
         29: through(small[1]),

@@ -43,22 +43,28 @@ def steps(graph: Ordered) -> Counts:
 
 def find_pieces(graph: Ordered) -> Pieces:
     chunks = even_spans(steps(graph))
-    found = map_chunks(_first_pass, graph, chunks, "counting triangles and rings")
-    triangles, squares, cliques = next(found)
-    for more in found:
-        for total, part in zip((triangles, squares, cliques), more, strict=True):
-            total += part
-    tips = sum(map_chunks(_second_pass, (graph, triangles), chunks, "counting diamonds"), np.zeros_like(squares))
+    found = map_chunks(_triangles_from, graph, chunks, "counting triangles")
+    triangles, cliques = next(found)
+    for more_triangles, more_cliques in found:
+        triangles += more_triangles
+        cliques += more_cliques
+    tips = sum(map_chunks(_tips_from, (graph, triangles), chunks, "counting diamonds"), np.zeros_like(cliques))
+    # These chunks return a value per node rather than per arc, so short ones pay, and share out better.
+    short = even_spans(steps(graph), 30 * len(graph.degrees) + 1e6)
+    squares = sum(map_chunks(_squares_from, graph, short, "counting rings"), np.zeros_like(cliques))
     return Pieces(graph, triangles, squares, tips, cliques)
 
 
-def _first_pass(graph: Ordered, span: slice) -> tuple[Counts, Counts, Counts]:
+def _triangles_from(graph: Ordered, span: slice) -> tuple[Counts, Counts]:
     widest = int((graph.starts[1:] - graph.splits)[span].max(initial=0))
-    triangles, cliques = _triangles_and_cliques(*graph.rows, span.start, span.stop, widest)
-    return triangles, _squares(*graph.rows, span.start, span.stop), cliques
+    return _triangles_and_cliques(*graph.rows, span.start, span.stop, widest)
 
 
-def _second_pass(shared: tuple[Ordered, Counts], span: slice) -> Counts:
+def _squares_from(graph: Ordered, span: slice) -> Counts:
+    return _squares(*graph.rows, span.start, span.stop)
+
+
+def _tips_from(shared: tuple[Ordered, Counts], span: slice) -> Counts:
     graph, triangles = shared
     return _diamond_tips(*graph.rows, span.start, span.stop, triangles)
 

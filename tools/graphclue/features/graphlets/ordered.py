@@ -68,8 +68,8 @@ def _first_upward(starts: Indices, targets: Indices) -> Indices:
     return splits
 
 
-def even_spans(steps: NDArray[np.generic]) -> list[slice]:
-    """Runs of nodes that take about equally long, given each node's steps."""
-    chunk_of_node = np.floor(np.cumsum(steps, dtype=float) / _CHUNK_STEPS)
+def even_spans(steps: NDArray[np.generic], most: float = np.inf) -> list[slice]:
+    """Runs of nodes that take about equally long, given each node's steps. `most` asks for shorter runs than usual."""
+    chunk_of_node = np.floor(np.cumsum(steps, dtype=float) / min(most, _CHUNK_STEPS))
     cuts = [0, *(np.flatnonzero(np.diff(chunk_of_node)) + 1).tolist(), len(steps)]
     return list(map(slice, cuts, cuts[1:]))

@@ -14,7 +14,7 @@ from graphclue.features.effort import check_effort
 from graphclue.features.pairs import walks
 from graphclue.features.pairs.candidates import Guide
 from graphclue.features.pairs.distance import distance_work, distances
-from graphclue.features.pairs.overlap import overlap
+from graphclue.features.pairs.overlap import overlap_columns
 from graphclue.features.pairs.space import HIDING_FOLDS, Pairs, can_hide_singly, hidings
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
@@ -192,7 +192,8 @@ def score_columns(graph: Graph, scores: Sequence[Score], pairs: Pairs) -> dict[s
     for score in scores:
         alternative = "Give fewer pairs, or use resource_allocation or the model of predict_links, which stay local"
         check_effort(f"{score.name} for {pairs.size:,} pairs", score.work(core, pairs), alternative)
-    shared = overlap(core, pairs)._asdict() if any(score.compute is None for score in scores) else {}
+    together = [score.name for score in scores if score.compute is None]
+    shared = overlap_columns(core, pairs, together) if together else {}
     return {score.name: score.compute(core, pairs) if score.compute else shared[score.name] for score in scores}
 
 
@@ -235,4 +236,5 @@ def _operand_work(graph: Graph, operations: Sequence[tuple[Operator, Feature]]) 
 
 
 def _between_counterparties(graph: Graph, pairs: Pairs) -> Mask:
-    return np.maximum(pairs.sources, pairs.targets) < graph.without_resources.node_count
+    count = graph.without_resources.node_count
+    return (pairs.sources < count) & (pairs.targets < count)

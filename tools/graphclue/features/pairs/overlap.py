@@ -1,5 +1,6 @@
 """Scores from the neighbours that two nodes share."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,16 +35,27 @@ def neighbour_weights(graph: Graph) -> Floats:
 
 def overlap(graph: Graph, pairs: Pairs, matrix: csr_array | None = None) -> Overlap:
     """Give a `matrix` with a column per node to compare its rows rather than the nodes' neighbours."""
-    shared = (*adjacency(graph.adjacency() if matrix is None else matrix), neighbour_weights(graph))
-    chunks = [pairs.take(span) for span in spans(pairs.size, _PAIRS_PER_CHUNK)]
-    parts = [np.empty((0, len(Overlap._fields))), *map_chunks(_score_chunk, shared, chunks, "scoring pairs")]
-    return Overlap(*np.concatenate(parts).T)
+    return Overlap(**overlap_columns(graph, pairs, Overlap._fields, matrix))
 
 
-def _score_chunk(shared: tuple[Indices, Indices, Floats], pairs: Pairs) -> Floats:
+def overlap_columns(
+    graph: Graph, pairs: Pairs, names: Sequence[str], matrix: csr_array | None = None
+) -> dict[str, Floats]:
+    """Only these of the scores are kept, since for millions of pairs the memory is much of the cost."""
+    rows = adjacency(graph.adjacency() if matrix is None else matrix)
+    shared = (*rows, neighbour_weights(graph), [Overlap._fields.index(name) for name in names])
+    columns, chunks = np.empty((len(names), pairs.size)), spans(pairs.size, _PAIRS_PER_CHUNK)
+    parts = map_chunks(_score_chunk, shared, [pairs.take(span) for span in chunks], "scoring pairs")
+    for span, part in zip(chunks, parts, strict=True):
+        columns[:, span] = part
+    return dict(zip(names, columns, strict=True))
+
+
+def _score_chunk(shared: tuple[Indices, Indices, Floats, list[int]], pairs: Pairs) -> Floats:
+    starts, neighbours, weights, kept = shared
     scores = np.empty((pairs.size, len(Overlap._fields)))
-    _score(*shared, pairs.sources.astype(np.uint32), pairs.targets.astype(np.uint32), scores)
-    return scores
+    _score(starts, neighbours, weights, pairs.sources.astype(np.uint32), pairs.targets.astype(np.uint32), scores)
+    return scores.T[kept]
 
 
 @compiled
