@@ -1,14 +1,53 @@
-"""A graph as a node table and an edge table, for every exporter."""
+"""A graph as a node table and an edge table, for every exporter.
 
+Text that repeats is held as codes, and is spelled out only a block of rows at a time.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
 from graphclue.graph import Graph
 from graphclue.io.database_names import storable
 from graphclue.labels import Labels
 from graphclue.tables import Integers
+from graphclue.work import checkpoint, spans
+
+_CELLS_PER_BLOCK = 1_000_000
+
+
+def coded(texts: Iterable[str], codes: Integers) -> pd.arrays.ArrowExtensionArray:
+    """The text at each code; missing where the code is negative."""
+    dictionary = pa.array(pd.Index(texts, dtype="str"), pa.large_string())
+    dictionary = dictionary.combine_chunks() if isinstance(dictionary, pa.ChunkedArray) else dictionary
+    return pd.arrays.ArrowExtensionArray(pa.DictionaryArray.from_arrays(codes, dictionary, mask=codes < 0))
+
+
+def blocks(table: pd.DataFrame, stage: str) -> Iterator[pd.DataFrame]:
+    """The table a few rows at a time, with plain text for its codes. An empty table gives one empty block."""
+    for rows in spans(max(len(table), 1), _CELLS_PER_BLOCK // table.shape[1] + 1):
+        checkpoint(stage, rows.start, len(table))
+        yield spelled_out(table.iloc[rows])
+
+
+def spelled_out(table: pd.DataFrame) -> pd.DataFrame:
+    def plain(column: pd.Series) -> Any:
+        is_coded = isinstance(column.dtype, pd.ArrowDtype)
+        return pd.array(pa.array(column).cast(pa.large_string()), "str") if is_coded else column.array
+
+    return pd.DataFrame({name: plain(column) for name, column in table.items()}, copy=False)
+
+
+def write_parquet(table: pd.DataFrame, path: Path) -> None:
+    schema = pa.Schema.from_pandas(spelled_out(table.iloc[:0]), preserve_index=False)
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for block in blocks(table, "writing the tables"):
+            writer.write_table(pa.Table.from_pandas(block, schema))
 
 
 def node_table(graph: Graph, rows: slice, leading: dict[str, Any]) -> pd.DataFrame:
@@ -23,21 +62,21 @@ def edge_table(graph: Graph, rows: slice | Integers, ends: tuple[str, str], **le
     edges = graph.edges.take(rows)
     times: Any = edges.times
     if times is not None and graph.clock == "date":
-        times = pd.to_datetime(np.round(times * 1e6), unit="us")
+        times = np.round(times * 1e6).astype("datetime64[us]")
     flags = graph.edge_labels and _flags(graph.edge_labels.take(rows))
     columns = {"amount": edges.amounts, "time": times, "edge_id": edges.ids, "is_fraud": flags}
-    ids = {ends[0]: graph.ids[edges.sources], ends[1]: graph.ids[edges.targets]}
+    ids = {ends[0]: coded(graph.ids, edges.sources), ends[1]: coded(graph.ids, edges.targets)}
     return _table(ids | leading, columns, edges.attributes)
 
 
 def all_nodes(graph: Graph) -> pd.DataFrame:
-    types = pd.Index([kind.name for kind in graph.types], dtype="str")[graph.nodes.types]
+    types = coded([kind.name for kind in graph.types], graph.nodes.types)
     return node_table(graph, slice(None), {"id": graph.ids, "type": types})
 
 
 def all_edges(graph: Graph) -> pd.DataFrame:
-    relations = pd.Index([relation.name for relation in graph.relations], dtype="str")[graph.edges.relations]
-    ways = pd.Index(["undirected", "directed"], dtype="str")[graph.edge_is_directed.astype(int)]  # As Gephi has it.
+    relations = coded([relation.name for relation in graph.relations], graph.edges.relations)
+    ways = coded(["undirected", "directed"], graph.edge_is_directed.astype(np.int8))  # As Gephi has it.
     return edge_table(graph, slice(None), ("source", "target"), relation=relations, type=ways)
 
 
@@ -51,6 +90,7 @@ def _table(leading: dict[str, Any], known: dict[str, Any], attributes: pd.DataFr
     if attributes is not None:
         for name, column in zip(storable(attributes.columns, [*leading, *known]), attributes.columns, strict=True):
             values = attributes[column]
-            rest[name] = (values if pd.api.types.is_float_dtype(values) else values.astype("str")).array
+            is_number = pd.api.types.is_float_dtype(values)
+            rest[name] = values.array if is_number else coded(values.cat.categories, values.cat.codes.to_numpy())
     filled = {name: values for name, values in rest.items() if values is not None and pd.notna(values).any()}
-    return pd.DataFrame(leading | {name: values for name, values in filled.items() if name not in leading})
+    return pd.DataFrame(leading | {name: values for name, values in filled.items() if name not in leading}, copy=False)

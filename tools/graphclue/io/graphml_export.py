@@ -7,10 +7,11 @@ from xml.sax.saxutils import quoteattr
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphclue.graph import Graph
-from graphclue.io.flat_tables import all_edges, all_nodes
-from graphclue.work import checkpoint, spans
+from graphclue.io.cells import Column
+from graphclue.io.flat_tables import all_edges, all_nodes, blocks
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 _NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -27,26 +28,32 @@ def write_graphml(graph: Graph, path: Path) -> None:
                 file.write(f'<key id="{tag}{index}" for="{tag}" attr.name={quoteattr(name)} attr.type="{kind}"/>\n')
         file.write(f'<graph edgedefault="{"directed" if graph.directed else "undirected"}">\n')
         for tag, table, own in parts:
-            for rows in spans(len(table), 100_000):
-                checkpoint(f"writing {tag}s", rows.start, len(table))
-                _write_elements(file, tag, table.iloc[rows], own)
+            for block in blocks(table, f"writing {tag}s"):
+                _write_elements(file, tag, block, own)
         file.write("</graph>\n</graphml>\n")
 
 
 def _write_elements(file: TextIO, tag: str, table: pd.DataFrame, own: list[str]) -> None:
-    lines = pd.Series(f"<{tag}", index=table.index, dtype="str")
-    for name in own:
-        lines += f' {name}="' + _escaped(table[name]) + '"'
-    lines += ">"
-    for index, name in enumerate(table.columns[len(own) :]):
-        lines += (f'<data key="{tag}{index}">' + _escaped(table[name]) + "</data>").fillna("")
-    file.writelines((lines + f"</{tag}>\n").tolist())
+    opening = [piece for name in own for piece in (f' {name}="', _escaped(table[name]), '"')]
+    data = [
+        _joined(f'<data key="{tag}{index}">', _escaped(table[name]), "</data>").fill_null("")
+        for index, name in enumerate(table.columns[len(own) :])
+    ]
+    file.write("".join(_joined(f"<{tag}", *opening, ">", *data, f"</{tag}>\n").to_pylist()))
 
 
-def _escaped(column: pd.Series) -> pd.Series:
+def _joined(*pieces: Column) -> Column:
+    """Row by row; null where any piece is."""
+    large = [pa.scalar(piece, pa.large_string()) if isinstance(piece, str) else piece for piece in (*pieces, "")]
+    return pc.binary_join_element_wise(*large)
+
+
+def _escaped(column: pd.Series) -> Column:
     texts = column.astype("str")
-    if column.dtype.kind in "bfM":
-        return texts.str.lower()  # GraphML's booleans are true and false.
-    for character, entity in _ENTITIES.items():
-        texts = texts.str.replace(character, entity)
-    return texts.str.replace(_NOT_XML, "\N{REPLACEMENT CHARACTER}", regex=True)
+    if column.dtype.kind == "b":
+        texts = texts.str.lower()  # GraphML's booleans are true and false.
+    elif column.dtype.kind not in "fM" and texts.str.contains(f"[{''.join(_ENTITIES)}]|{_NOT_XML}").any():
+        for character, entity in _ENTITIES.items():
+            texts = texts.str.replace(character, entity)
+        texts = texts.str.replace(_NOT_XML, "\N{REPLACEMENT CHARACTER}", regex=True)
+    return pa.array(texts)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
 from graphclue.io.database_names import Names, identifier, names_in
-from graphclue.io.flat_tables import edge_table, node_table
+from graphclue.io.flat_tables import edge_table, node_table, spelled_out
 from graphclue.settings import settings
 from graphclue.tables import Integers
 from graphclue.words import clipped
@@ -82,7 +82,7 @@ def _declared(table: pd.DataFrame) -> list[str]:
 def _create(connection: Any, kind: str, name: str, declarations: list[str], table: pd.DataFrame) -> None:
     connection.execute(f"CREATE {kind} TABLE {_quoted(name)}({', '.join(declarations)})").close()
     if len(table):
-        rows = pa.Table.from_pandas(table, preserve_index=False).combine_chunks()
+        rows = pa.Table.from_pandas(spelled_out(table), preserve_index=False).combine_chunks()
         rows = rows.rename_columns([f"column{index}" for index in range(rows.num_columns)])
         connection.execute(f"COPY {_quoted(name)} FROM $rows", {"rows": rows}).close()
 

@@ -7,11 +7,10 @@ from pydantic import Field
 
 from graphclue.errors import GraphclueError
 from graphclue.graph import Graph
-from graphclue.io.flat_tables import all_edges, all_nodes
+from graphclue.io.flat_tables import all_edges, all_nodes, write_parquet
 from graphclue.io.graphml_export import write_graphml
 from graphclue.io.ladybug import write_database
 from graphclue.io.neo4j_export import import_command, import_tables, write_import_table
-from graphclue.io.saving import write_table
 from graphclue.replies.report import Code, Report
 from graphclue.tasks._arguments import GraphName
 from graphclue.words import counted, quoted
@@ -80,4 +79,4 @@ def _writers(graph: Graph, format: Format, save_as: str) -> dict[str, Writer]:
         edges, nodes = save_as, f"{save_as[: -len(suffix)]}.nodes.parquet"
     else:
         edges, nodes = f"{save_as}/edges.parquet", f"{save_as}/nodes.parquet"
-    return {edges: partial(write_table, all_edges(graph)), nodes: partial(write_table, all_nodes(graph))}
+    return {edges: partial(write_parquet, all_edges(graph)), nodes: partial(write_parquet, all_nodes(graph))}
