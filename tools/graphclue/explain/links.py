@@ -10,7 +10,7 @@ from graphclue.features.pairs import walks
 from graphclue.features.pairs.catalogue import Score
 from graphclue.features.pairs.distance import distances
 from graphclue.features.pairs.overlap import overlap
-from graphclue.features.pairs.space import Pairs, are_linked, without
+from graphclue.features.pairs.space import Pairs, are_linked
 from graphclue.features.triangles import shared_neighbours
 from graphclue.graph import Graph
 from graphclue.tables import Integers
@@ -55,8 +55,11 @@ def shortest_paths(graph: Graph, source: int, target: int, count: int) -> list[l
     """Through the least busy nodes first, since those say the most."""
     if np.isnan(hops := distances(graph, Pairs.of(source, target))[0]):
         return []
-    graph = without(graph, Pairs.of(source, target))
-    to_target = dijkstra(graph.adjacency(), indices=target, unweighted=True, limit=hops)
+    lengths = graph.adjacency()
+    if are_linked(graph, Pairs.of(source, target), "both")[0]:
+        lengths = lengths.copy()
+        lengths[target, source] = np.inf
+    to_target = dijkstra(lengths, indices=target, limit=hops)
 
     def paths() -> Iterator[list[int]]:
         unfinished = [[source]]
@@ -215,10 +218,10 @@ def _walks_by_length(graph: Graph, source: int, target: int, hops: int, decay: f
     opening = f"Walks, weighted by {decay:g} per step: "
     if hops > _LONGEST_WALK_COUNTED or not total:
         return f"{opening}none is shorter than {hops:,} steps."
-    counts = walks.walks_from(without(graph, Pairs.of(source, target)), source, hops + _WALK_LENGTHS_SHOWN - 1)
+    counts = walks.walk_counts(graph, source, target, hops + _WALK_LENGTHS_SHOWN - 1)
     parts = [
         f"{number(count)} of length {length} ({percent(min(count * decay**length / total, 1))})"
-        for length, reached in enumerate(counts)
-        if (count := reached[target])
+        for length, count in enumerate(counts)
+        if count
     ]
     return f"{opening}{', '.join(parts)}; longer ones give the rest."

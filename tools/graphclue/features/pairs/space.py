@@ -80,11 +80,16 @@ def are_linked(graph: Graph, pairs: Pairs, direction: Direction = "out") -> Mask
 
 def without(graph: Graph, pairs: Pairs, ordered: bool = False) -> Graph:
     """The graph with no edge between these pairs. If they are `ordered`, an edge that points back stays."""
-    edges = Pairs(graph.edges.sources, graph.edges.targets)
+    involved = np.zeros(graph.node_count, bool)
+    involved[np.concatenate(pairs)] = True
+    rows = np.flatnonzero(involved[graph.edges.sources] & involved[graph.edges.targets])
+    edges = Pairs(graph.edges.sources[rows], graph.edges.targets[rows])
     hidden = _among(edges, pairs, ordered)
-    if ordered and (two_way := ~graph.edge_is_directed).any():
+    if ordered and (two_way := ~graph.is_directed(rows)).any():
         hidden[two_way] = _among(edges.take(two_way), pairs, False)
-    return graph.with_edges(~hidden) if hidden.any() else graph
+    keep = np.ones(graph.edge_count, bool)
+    keep[rows[hidden]] = False
+    return graph.with_edges(keep) if hidden.any() else graph
 
 
 def _among(edges: Pairs, pairs: Pairs, ordered: bool) -> Mask:

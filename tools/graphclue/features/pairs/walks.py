@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from graphclue.errors import GraphclueError
 from graphclue.features.influence import spectral_radius
@@ -104,7 +104,9 @@ def _inverse_entries(graph: Graph, system: _System, wanted: Pairs) -> Floats:
     cuts = np.append(np.unique(wanted.sources, return_index=True)[1], wanted.size)
     width = int(np.clip(_FLOATS_PER_BLOCK // max(graph.node_count, 1), 1, _MOST_COLUMNS))
     chunks = [wanted.take(slice(cuts[span.start], cuts[span.stop])) for span in spans(len(cuts) - 1, width)]
-    step = (diags_array(system.weight / system.diagonal) @ graph.adjacency()).tocsr()
+    matrix = graph.adjacency()
+    weights = np.repeat(system.weight / system.diagonal, graph.degrees())
+    step = csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
     entries = np.empty(wanted.size)
     entries[order] = np.concatenate([np.empty(0), *map_chunks(_solve, (step, system), chunks, "summing walks")])
     return entries
@@ -129,9 +131,14 @@ def _solve(shared: tuple[csr_array, _System], wanted: Pairs) -> Floats:
     return current[wanted.targets, columns]
 
 
-def walks_from(graph: Graph, node: int, longest: int) -> list[Floats]:
-    """For each length from 0, how many walks of that length lead to every node."""
-    counts = [(np.arange(graph.node_count) == node).astype(float)]
+def walk_counts(graph: Graph, source: int, target: int, longest: int) -> list[float]:
+    """For each length from 0, how many walks of that length join the two without using their own edge."""
+    own_edge = are_linked(graph, Pairs.of(source, target), "both")[0]
+    reached = (np.arange(graph.node_count) == source).astype(float)
+    counts = [reached[target]]
     for _ in range(longest):
-        counts.append(graph.adjacency() @ counts[-1])
+        crossing = own_edge * reached[[target, source]]
+        reached = graph.adjacency() @ reached
+        reached[[source, target]] -= crossing
+        counts.append(reached[target])
     return counts

@@ -27,24 +27,27 @@ class Assessment(NamedTuple):
     degree_only_auroc: float
     links: int
 
+    @classmethod
+    def of(cls, truth: Mask, values: Floats, degree_products: Floats) -> "Assessment":
+        return cls(auroc_estimate(truth, values), auroc(truth, degree_products), int(truth.sum()))
+
 
 def assess(graph: Graph, space: PairSpace, score: Score | None) -> Assessment | None:
     """Of a score, or else of the model. None if the score is too slow to test. `can_learn(space)` must hold."""
 
     def build() -> Assessment | None:
-        test = held_out(graph, space)
-        rows = rows_to_test(test, [score] if score else [])
-        pairs, truth = test.pairs.take(rows), test.truth[rows]
         if score is None:
-            values = trained(graph, space).held_out_chances[rows]
-        elif score.work(test.graph.without_resources, pairs) <= catalogue.DEFAULT_WORK:
-            values = catalogue.likelihood(test.graph, score, pairs)
-        else:
+            _, truth, chances, degree_products = trained(graph, space)
+            return Assessment.of(truth, chances, degree_products)
+        test = held_out(graph, space)
+        rows, core = rows_to_test(test, [score]), test.graph.without_resources
+        pairs = test.pairs.take(rows)
+        if score.work(core, pairs) > catalogue.DEFAULT_WORK:
             return None
-        degrees = overlap(test.graph.without_resources, pairs).preferential_attachment
-        return Assessment(auroc_estimate(truth, values), auroc(truth, degrees), int(truth.sum()))
+        values = catalogue.likelihood(test.graph, score, pairs)
+        return Assessment.of(test.truth[rows], values, overlap(core, pairs).preferential_attachment)
 
-    return graph.cached(("link accuracy", score and score.name, space.joins.tobytes()), build, slow=score is None)
+    return graph.cached(("link accuracy", score and score.name, space.joins.tobytes()), build, slow=score is not None)
 
 
 def rows_to_test(test: Round, scores: Sequence[Score]) -> Integers:

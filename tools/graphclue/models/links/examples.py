@@ -28,25 +28,30 @@ class Round(NamedTuple):
     truth: Mask
 
 
-def _shuffled_links(space: PairSpace) -> Pairs:
-    every = links(space.graph)
-    every = every.take(space.allows(every))
-    return every.take(default_rng(0).permutation(every.size))
+def _some_links(space: PairSpace) -> tuple[Pairs, int]:
+    """As many as training can use, in random order; and how many there are in all."""
+
+    def draw() -> tuple[Pairs, int]:
+        every = links(space.graph)
+        every = every.take(space.allows(every))
+        return every.take(default_rng(0).choice(every.size, min(every.size, _TRAINING_LINKS), False)), every.size
+
+    return space.graph.cached(("some links", space.joins.tobytes()), draw)
 
 
 def can_learn(space: PairSpace) -> bool:
     """Whether there are enough links, and at least a tenth of the pairs have none."""
 
     def check() -> bool:
-        return _shuffled_links(space).size >= FEWEST_LINKS and _random_unlinked(space, 1000, default_rng(0)).size >= 100
+        return _some_links(space)[1] >= FEWEST_LINKS and _random_unlinked(space, 1000, default_rng(0)).size >= 100
 
     return space.graph.cached(("can learn links", space.joins.tobytes()), check)
 
 
 def held_out(graph: Graph, space: PairSpace) -> Round:
     """A tenth of the links, but not more than a test needs, and random pairs that have no link."""
-    every, random = _shuffled_links(space), default_rng(1)
-    hidden = every.take(slice(min(every.size // 10, _MOST_HELD_OUT)))
+    (some, count), random = _some_links(space), default_rng(1)
+    hidden = some.take(slice(min(count // 10, _MOST_HELD_OUT)))
     unlinked = _random_unlinked(space, 20 * _MOST_HELD_OUT, random).take(slice(max(hidden.size, _FEWEST_UNLINKED)))
     masked, pairs, truth = _round(without(graph, hidden, graph.directed), hidden, unlinked)
     if not graph.directed:  # Which end comes first must not tell the two kinds apart.
@@ -61,14 +66,15 @@ def _random_unlinked(space: PairSpace, draws: int, random: Generator) -> Pairs:
 
 def training_links(space: PairSpace) -> list[Pairs]:
     """The links to hide in each round. A small graph is gone through several times, dealt differently."""
-    every = _shuffled_links(space)
-    per_round = min(math.ceil(_HIDDEN_SHARE * every.size), _MOST_PER_ROUND)
+    some, count = _some_links(space)
+    per_round = min(math.ceil(_HIDDEN_SHARE * count), _MOST_PER_ROUND)
     passes = [
-        default_rng(seed).permutation(every.size)
-        for seed in range(min(_MOST_PASSES, _TRAINING_LINKS // every.size + 1))
+        default_rng(seed).permutation(some.size) for seed in range(min(_MOST_PASSES, _TRAINING_LINKS // count + 1))
     ]
-    rounds = [dealt[span] for dealt in passes for span in spans(every.size, per_round)]
-    return [every.take(rows) for rows in rounds[: _TRAINING_LINKS // per_round]]
+    rounds = [dealt[span] for dealt in passes for span in spans(some.size, per_round)][: _TRAINING_LINKS // per_round]
+    if sum(map(len, rounds)) <= _HIDDEN_SHARE * count:  # A large graph can spare them all at once.
+        rounds = [np.concatenate(rounds)]
+    return [some.take(rows) for rows in rounds]
 
 
 def training_round(graph: Graph, space: PairSpace, hidden: Pairs, seed: int) -> Round:

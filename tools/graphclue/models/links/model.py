@@ -1,4 +1,4 @@
-"""The link model: a logistic regression and boosted trees over a pair's signals, their log-odds averaged."""
+"""The link model: a logistic regression and boosted trees over a pair's signals, their log-odds mixed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, hidings, link_count
 from graphclue.graph import Graph
-from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_thread
+from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_blas_thread, one_thread
 from graphclue.models.evaluation import logistic_regression
 from graphclue.models.links import examples
 from graphclue.models.links.signals import Signals, Theme, signals
@@ -20,7 +20,15 @@ from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import checkpoint, map_chunks, spans
 
 _MISSING_PER_KNOWN = 1 / 9  # Scores are chances, supposing that one link in ten is missing from the graph.
-_TREES = {"max_iter": 250, "max_leaf_nodes": 24, "min_samples_leaf": 40, "max_features": 0.15, "l2_regularization": 5}
+_TREES = {
+    "max_iter": 120,
+    "learning_rate": 0.14,
+    "max_leaf_nodes": 24,
+    "min_samples_leaf": 40,
+    "max_features": 0.15,
+    "l2_regularization": 30,
+}
+_TREES_SHARE = 0.65
 _LINKS_TO_SPARE = 40_000
 _PAIRS_AT_ONCE = 50_000
 # What it costs to compute the signals on one more graph.
@@ -35,7 +43,7 @@ class LinkModel:
 
     def chances(self, space: PairSpace, found: Signals) -> Floats:
         matrix = _matrix(found)
-        margins = (self.linear.decision_function(matrix / self.scales) + self.trees.margins(matrix)) / 2
+        margins = _mixed(self.linear.decision_function(matrix / self.scales), self.trees.margins(matrix))
         # The margins compare links with the pairs drawn in training; this makes them compare with all pairs.
         missing = _MISSING_PER_KNOWN * link_count(space.graph)
         return expit(margins + np.log(missing * _draw_rates(space, found).sum(axis=1)))
@@ -44,7 +52,7 @@ class LinkModel:
         """Each theme's part in each pair's log-odds."""
         matrix = _matrix(found)
         linear = self.linear[:-1].transform(matrix / self.scales) * self.linear[-1].coef_[0]
-        parts = pd.DataFrame((linear + self.trees.contributions(matrix)).T / 2, [theme for theme, _ in found])
+        parts = pd.DataFrame(_mixed(linear, self.trees.contributions(matrix)).T, [theme for theme, _ in found])
         themes = parts.groupby(level=0).sum().T
         rates = _draw_rates(space, found)
         raised = np.log(rates.sum(axis=1) / rates[:, 0]) / np.maximum(rates[:, 1:].sum(axis=1), 1e-300)
@@ -52,8 +60,12 @@ class LinkModel:
         return themes
 
 
+def _mixed(linear: Floats, trees: Floats) -> Floats:
+    return (1 - _TREES_SHARE) * linear + _TREES_SHARE * trees
+
+
 def _matrix(found: Signals) -> Matrix:
-    return np.column_stack(list(found.values())).astype(np.float32)
+    return np.stack(list(found.values()), axis=1, dtype=np.float32)
 
 
 def _draw_rates(space: PairSpace, found: Signals) -> Floats:
@@ -62,7 +74,10 @@ def _draw_rates(space: PairSpace, found: Signals) -> Floats:
 
 class Trained(NamedTuple):
     model: LinkModel
-    held_out_chances: Floats  # For the pairs of `examples.held_out`, from a model that never saw their links.
+    # For the pairs of `examples.held_out`. The chances are from a model that never saw their links.
+    held_out_truth: Mask
+    held_out_chances: Floats
+    held_out_degree_products: Floats
 
 
 def trained(graph: Graph, space: PairSpace) -> Trained:
@@ -73,8 +88,10 @@ def trained(graph: Graph, space: PairSpace) -> Trained:
         blind = replace(space, graph=test.graph.without_resources)
         # A large graph does not miss its held-out links, so there the tested model is also the final one.
         sources = [(test.graph, blind), *([(graph, space)] if link_count(space.graph) < _LINKS_TO_SPARE else [])]
-        models = list(map_chunks(_fit, None, sources, "training the link model", local=True))
-        return Trained(models[-1], models[0].chances(blind, signals(test.graph, blind, test.pairs)))
+        with one_blas_thread():
+            models = list(map_chunks(_fit, None, sources, "training the link model", local=True))
+        found = signals(test.graph, blind, test.pairs)
+        return Trained(models[-1], test.truth, models[0].chances(blind, found), found["activity", "degree product"])
 
     return graph.cached(("link model", space.joins.tobytes()), build, slow=True)
 

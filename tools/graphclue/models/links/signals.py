@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import block_array, csr_array, diags_array, vstack
+from scipy.sparse import csr_array, diags_array, vstack
 
 from graphclue.features.connectivity import components
 from graphclue.features.pagerank import pagerank
@@ -113,23 +113,29 @@ def _places(graph: Graph, pairs: Pairs) -> Signals:
 
 def _directions(graph: Graph, pairs: Pairs) -> Signals:
     """Every node is split in two: number i sends, and number i + node_count receives."""
-    outgoing, incoming, count = graph.adjacency("out"), graph.adjacency("in"), graph.node_count
-    rows = graph.cached("out and in rows", lambda: vstack([outgoing, incoming], "csr"))
-    split = graph.cached(
-        "senders and receivers", lambda: block_array([[None, outgoing], [incoming, None]], format="csr")
-    )
+    count = graph.node_count
+    rows, split = graph.cached("senders and receivers", lambda: _halves(graph.adjacency("out")))
     found = _surroundings(split, Pairs(pairs.sources, pairs.targets + count), "directed ")
-    found["reverse", "edge back"] = are_linked(graph, pairs, "in").astype(float)
+    found["reverse", "edge back"] = are_linked(graph, pairs.swapped()).astype(float)
     for source_way, target_way in product(("out", "in"), repeat=2):
         halves = Pairs(pairs.sources + count * (source_way == "in"), pairs.targets + count * (target_way == "in"))
         shared, name = overlap(graph, halves, rows), f"{source_way}-{target_way}"
         theme: Theme = "onward" if name == "out-in" else "shared"
         found[theme, f"{name} jaccard"], found[theme, f"{name} allocation"] = shared.jaccard, shared.resource_allocation
     for role, nodes in zip(("source", "target"), pairs, strict=True):
-        sent, received = graph.degrees("out")[nodes], graph.degrees("in")[nodes]
+        sent, received = np.diff(rows.indptr)[[nodes, nodes + count]]
         found["activity", f"{role} out"], found["activity", f"{role} in"] = sent.astype(float), received.astype(float)
         found["activity", f"{role} two-way share"] = _ratio(sent + received, graph.degrees()[nodes])
     return found
+
+
+def _halves(outgoing: csr_array) -> tuple[csr_array, csr_array]:
+    """A row for each half: of the nodes that it is linked to, and of their halves."""
+    pattern, count = outgoing.astype(bool), outgoing.shape[0]
+    rows = vstack([pattern, pattern.T.tocsr()], "csr")
+    halves = rows.indices.copy()
+    halves[: pattern.nnz] += count
+    return rows, csr_array((rows.data, halves, rows.indptr), shape=(2 * count, 2 * count))
 
 
 def _resource_rows(graph: Graph) -> csr_array:

@@ -1,5 +1,6 @@
 """Links predicted from the structure alone: by the link model, or by one named score."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,11 @@ def predict(workspace: Workspace, graph: Graph, request: Request) -> Predictions
     score, notes = _scorer(space, request.by, searching=given is None)
     if given is None:
         node = given_node(graph, request, joinable)
-        pairs, scores, subject, more = _search(graph, space, score, node, directed, to_node=request.target is not None)
+        to_node = request.target is not None
+        search = partial(_search, graph, space, score, node, directed, to_node)
+        # A named score may list every node of the graph, and is quick to compute again.
+        key = "link search", space.joins.tobytes(), node, directed, to_node
+        pairs, scores, subject, more = search() if score else graph.cached(key, search, slow=True)
     else:
         pairs, scores, subject, more = _as_given(graph, space, given, score)
 
