@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphclue.io import ladybug
+from graphclue.io import flat_tables, ladybug
 from tests.graphs import make_graph
 
 ODD = '<a> & "b",\nc'
@@ -94,3 +94,15 @@ def test_writes_nothing_if_one_file_is_somebody_elses(assistant, payments, tmp_p
 def test_awkward_graphs_export(assistant, awkward, format):
     reply = assistant.call("export_graph", graph=assistant.hold(awkward), format=format, save_as="out")
     assert all(Path(path).stat().st_size for path in reply.get("files", [reply["saved_to"]]))
+
+
+@pytest.mark.parametrize("format", ["graphml", "parquet", "neo4j"])
+def test_an_export_is_the_same_however_many_blocks_it_takes(assistant, payments, format, monkeypatch):
+    def exported(save_as):
+        reply = assistant.call("export_graph", graph=payments, format=format, save_as=save_as)
+        paths = map(Path, reply.get("files", [reply["saved_to"]]))
+        return [pd.read_parquet(path).to_csv() if format == "parquet" else path.read_text() for path in paths]
+
+    whole = exported("whole")
+    monkeypatch.setattr(flat_tables, "_CELLS_PER_BLOCK", 1)
+    assert exported("rows") == whole

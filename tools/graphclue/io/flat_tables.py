@@ -43,6 +43,12 @@ def spelled_out(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: plain(column) for name, column in table.items()}, copy=False)
 
 
+def time_texts(times: pd.Series) -> pd.Series:
+    """As "2024-03-31 18:00:00", with a fraction only where there is one. pandas would let other rows decide."""
+    texts = pd.array(pa.array(times).cast(pa.large_string()), "str")
+    return pd.Series(texts, times.index).str.removesuffix(".000000")
+
+
 def write_parquet(table: pd.DataFrame, path: Path) -> None:
     schema = pa.Schema.from_pandas(spelled_out(table.iloc[:0]), preserve_index=False)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:

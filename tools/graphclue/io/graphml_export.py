@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from graphclue.graph import Graph
 from graphclue.io.cells import Column
-from graphclue.io.flat_tables import all_edges, all_nodes, blocks
+from graphclue.io.flat_tables import all_edges, all_nodes, blocks, time_texts
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 _NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -49,7 +49,7 @@ def _joined(*pieces: Column) -> Column:
 
 
 def _escaped(column: pd.Series) -> Column:
-    texts = column.astype("str")
+    texts = time_texts(column) if column.dtype.kind == "M" else column.astype("str")
     if column.dtype.kind == "b":
         texts = texts.str.lower()  # GraphML's booleans are true and false.
     elif column.dtype.kind not in "fM" and texts.str.contains(f"[{''.join(_ENTITIES)}]|{_NOT_XML}").any():

@@ -9,7 +9,7 @@ import pyarrow.csv
 
 from graphclue.graph import Graph
 from graphclue.io.database_names import ELEMENT_ID, names_in, storable
-from graphclue.io.flat_tables import blocks, coded, edge_table, node_table
+from graphclue.io.flat_tables import blocks, coded, edge_table, node_table, time_texts
 from graphclue.io.saving import inert
 
 _TYPES = {"f": ":double", "i": ":long", "b": ":boolean", "M": ":datetime"}
@@ -36,7 +36,7 @@ def write_import_table(table: pd.DataFrame, path: Path) -> None:
     with pa.output_stream(path) as file:  # Compresses if the name ends in .gz.
         for number, block in enumerate(blocks(table, "writing the import files")):
             times = block.select_dtypes("datetime")
-            block = block.assign(**{name: times[name].astype("str").str.replace(" ", "T") for name in times.columns})
+            block = block.assign(**{name: time_texts(times[name]).str.replace(" ", "T") for name in times.columns})
             rows = pa.Table.from_pandas(block, preserve_index=False).rename_columns(headers)
             pyarrow.csv.write_csv(rows, file, pyarrow.csv.WriteOptions(include_header=number == 0))
 
