@@ -62,3 +62,10 @@ def test_a_failed_command_says_why_without_a_traceback():
 def test_a_name_that_the_terminal_cannot_encode_is_escaped():
     run("load-graph", "--edges", "Zoë,b", "--name", "g")
     assert "Zo\\xeb" in CliRunner(charset="ascii").invoke(main, ["list-edges", "g"]).stdout
+
+
+def test_a_wrong_setting_is_named_as_the_operator_wrote_it(monkeypatch):
+    monkeypatch.setenv("GRAPHCLUE_LLM_TIMEOUT_SECONDS", "soon")
+    result = run("serve")
+    assert result.exit_code == 1
+    assert "The setting GRAPHCLUE_LLM_TIMEOUT_SECONDS is wrong" in result.stderr

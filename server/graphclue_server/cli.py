@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import Any
 
 import click
-from pydantic import ValidationError
 
 from graphclue.errors import GraphclueError
 from graphclue_server import snapshots
@@ -38,13 +37,24 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except GraphclueError as error:
             raise click.ClickException(str(error)) from None
-        except ValidationError as error:
-            if not error.title.endswith(("Settings", "Endpoint")):
-                raise
-            problem = error.errors()[0]
-            raise click.ClickException(
-                f"The GRAPHCLUE_ setting for {problem['loc'][0]} is wrong: {problem['msg']}."
-            ) from None
+        except ValueError as error:
+            if problem := _wrong_setting(error):
+                raise click.ClickException(problem) from None
+            raise
+
+
+def _wrong_setting(error: ValueError) -> str | None:
+    """What to tell the operator, if the error came from reading a settings class."""
+    from pydantic import ValidationError
+    from pydantic_settings import BaseSettings
+
+    if isinstance(error, ValidationError):
+        for kind in BaseSettings.__subclasses__():
+            if kind.__name__ == error.title:
+                problem = error.errors()[0]
+                variable = f"{kind.model_config['env_prefix']}{problem['loc'][0]}".upper()
+                return f"The setting {variable} is wrong: {problem['msg']}."
+    return None
 
 
 @click.group(cls=_Commands, name="graphclue", context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,12 +1,15 @@
 """Each tool as a command, derived from its schema."""
 
+import atexit
+import gc
 import json
+import sys
+from collections.abc import Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from typing import Any
 
 import click
-
-from graphclue.work import Job
 
 _TYPES: dict[str, click.ParamType[Any]] = {"string": click.STRING, "integer": click.INT, "number": click.FLOAT}
 
@@ -51,19 +54,38 @@ def _split_rows(_context: click.Context, _parameter: click.Parameter, rows: tupl
     return tuple(row.split(",") for row in rows)
 
 
-def _run(name: str, arguments: dict[str, Any], as_json: bool) -> None:
-    from graphclue.tasks._definition import task
-    from graphclue.workspace import Workspace
-    from graphclue_server import terminal
-
-    job = Job(lambda: task(name).run(Workspace(), arguments))
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make many objects and no garbage. Searching them for some, now and at exit, is a quarter of a command."""
+    gc.disable()
     try:
-        if not wait([job.future], timeout=1).done:
-            terminal.show_progress(job)
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)
+
+
+def _run(name: str, arguments: dict[str, Any], as_json: bool) -> None:
+    with _importing():
+        from graphclue.tasks._definition import task
+        from graphclue.work import Job
+        from graphclue.workspace import Workspace
+
+        tool = task(name)
+
+    job = Job(lambda: tool.run(Workspace(), arguments))
+    try:
+        if not wait([job.future], timeout=0.5).done and sys.stderr.isatty():
+            from graphclue_server.terminal import show_progress
+
+            show_progress(job)
+        report = job.future.result()
     finally:
         job.cancel()
-    report = job.future.result()
     if as_json:
         click.echo(json.dumps(report.data(), indent=1))
     else:
-        terminal.show_markdown(report.markdown())
+        from graphclue_server.terminal import show_markdown
+
+        show_markdown(report.markdown())

@@ -32,9 +32,8 @@ def show_markdown(text: str) -> None:
 
 def show_progress(job: Job[Any]) -> None:
     """Draw a bar on standard error until the job ends."""
-    console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
         bar = bars.add_task("", total=None)
         while not wait([job.future], timeout=0.1).done:
             stage, done, total = job.progress
