@@ -67,7 +67,8 @@ def flags(column: Column) -> Mask:
 
 def floats(column: Column) -> Floats:
     """NaN for null, and safe to write to."""
-    return np.require(np.asarray(column, np.float64), requirements="W")
+    chunks = getattr(column, "chunks", [column])
+    return np.concatenate([np.empty(0), *(chunk.to_numpy(zero_copy_only=False) for chunk in chunks)], dtype=np.float64)
 
 
 def matching(texts: Column, pattern: str) -> Mask:
@@ -80,6 +81,13 @@ def among(texts: Column, words: Iterable[str]) -> Mask:
 
 def positions(wanted: Column, known: Column) -> Codes:
     """Where each wanted text first stands among the known ones, or BLANK."""
+    if len(known) > 4 * len(wanted):  # Hashing the few is several times faster than hashing the many.
+        rows = np.flatnonzero(flags(pc.is_in(known, wanted))).astype(np.int32)
+        return spread(rows, _first_positions(wanted, known.take(rows)), BLANK)
+    return _first_positions(wanted, known)
+
+
+def _first_positions(wanted: Column, known: Column) -> Codes:
     return np.array(pc.index_in(wanted, known, skip_nulls=True).fill_null(BLANK), np.int32)
 
 

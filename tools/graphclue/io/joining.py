@@ -49,6 +49,8 @@ def joined(
     def column(parts: Sequence[Any], kind: Any, blank: Any = None) -> Any:
         if blank is not None and all(part is None for part in parts):
             return None
+        if len(parts) == 1 and np.shape(parts[0]) == (lengths[0],):  # One table needs no copy.
+            return np.asarray(parts[0], kind)
         filled = (np.broadcast_to(blank if part is None else part, n) for part, n in zip(parts, lengths, strict=True))
         return np.concatenate([np.zeros(0, kind), *filled], dtype=kind, casting="unsafe")
 

@@ -51,7 +51,7 @@ def numbers(table: Table, name: str, decimal: str | None, ask: bool = True) -> F
 
 def _bounded(column: Column) -> Floats:
     values = floats(column)
-    values[~(np.abs(values) < _LARGEST)] = np.nan
+    values[(values >= _LARGEST) | (values <= -_LARGEST)] = np.nan
     return values
 
 

@@ -58,7 +58,8 @@ def times(table: Table, name: str, day_first: bool | None, time_of_day: str | No
 
 def _seconds(column: Column) -> Floats:
     zone = getattr(column.type, "tz", None)
-    return np.asarray(pc.cast(pc.cast(column, pa.timestamp("us", zone), safe=False), pa.int64()), np.float64) / 1e6
+    microseconds = floats(pc.cast(pc.cast(column, pa.timestamp("us", zone), safe=False), pa.int64()))
+    return np.divide(microseconds, 1e6, out=microseconds)
 
 
 def _from_numbers(table: Table, name: str) -> tuple[Floats, Clock]:
