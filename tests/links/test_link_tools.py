@@ -37,6 +37,12 @@ def test_explains_a_pair_with_its_own_link_hidden(assistant):
     assert (reply["known"], reply["operators"]["hadamard:degree"]) == ("link", 6)
 
 
+def test_the_shortest_path_between_neighbours_on_a_ring_goes_the_long_way(assistant):
+    graph = assistant.hold(make_graph(["ab", "bc", "cd", "de", "ef", "fa"]))
+    reply = assistant.call("explain_link", graph=graph, source="a", target="b")
+    assert reply["shortest_paths"] == ["a - f - e - d - c - b"]
+
+
 def test_paths_show_direction_and_an_unreachable_pair_gets_a_reason(assistant):
     graph = assistant.hold(make_graph(["ab", "cb", "cd", "dc", "yz"], directed=True))
     assert assistant.call("explain_link", graph=graph, source="a", target="d")["shortest_paths"] == [

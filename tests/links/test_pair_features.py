@@ -7,7 +7,7 @@ from graphclue.features.pairs import catalogue, space
 from graphclue.features.pairs.distance import distances
 from graphclue.features.pairs.space import Pairs, PairSpace
 from graphclue.features.pairs.surroundings import compare
-from graphclue.features.pairs.walks import katz_decay
+from graphclue.features.pairs.walks import katz_decay, walk_counts
 from tests.graphs import from_networkx, make_graph, random_graph, simple_networkx
 
 
@@ -173,3 +173,11 @@ def test_lopsided_sides_are_numbered_without_the_pairs_within_a_side():
     pairs = (found := PairSpace.of(graph)).at(np.arange(found.size))
     assert len(set(pairs.keys(ordered=True))) == found.size == 2 * 2 * 200 + 2 * 202 + 1
     assert found.allows(pairs).sum() == found.size - 1
+
+
+def test_walks_are_counted_as_in_the_graph_without_the_pairs_own_edge():
+    network = nx.karate_club_graph()
+    graph = from_networkx(network)
+    network.remove_edge(0, 1)
+    matrix = nx.to_numpy_array(network, weight=None)
+    assert walk_counts(graph, 0, 1, 6) == [np.linalg.matrix_power(matrix, length)[0, 1] for length in range(7)]

@@ -165,3 +165,27 @@ def test_the_ranking_is_the_same_on_any_number_of_threads(assistant, configure):
         name = assistant.hold(pharmacy(diseases=8, compounds=60), f"on {threads}")
         replies.append(assistant.call("predict_links", graph=name, node="d0", relation="treats"))
     assert replies[0] == replies[1]
+
+
+@pytest.mark.parametrize("tail", ["x" * 90, "фермент" * 2], ids=["long", "escaped"])
+def test_metapath_values_fit_in_a_reply_with_long_relation_names(assistant, tail):
+    steps = [
+        ("c0", "binds", "g0"),
+        ("g0", "aids", "g1"),
+        ("g0", "curbs", "g1"),
+        ("d0", "has", "g1"),
+        ("c0", "ails", "d0"),
+    ]
+    name = assistant.hold(typed_graph([(one, f"{verb} {tail}", other) for one, verb, other in steps]))
+    result = assistant.result("explain_link", graph=name, source="c0", target="d0", features=["dwpc"])
+    reply = result.structured_content
+    assert len(reply["rows"]) == reply["page"]["total_rows"] == 2
+    assert reply["scores"][0]["value"] > 0
+    assert any(note.startswith(f"Showing {len(reply['scores'])} of") for note in reply["notes"])
+    assert max(len(result.content[0].text), len(json.dumps(reply))) < 8000
+
+
+def test_a_star_shaped_relation_is_learned_without_a_warning(assistant):
+    star = [("c0", "treats", f"d{number}") for number in range(50)]
+    name = assistant.hold(typed_graph(star + [(f"d{number}", "has", "g0") for number in range(100)]))
+    assert assistant.call("predict_links", graph=name, relation="treats")["page"]["total_rows"] == 100

@@ -69,7 +69,7 @@ def _weights(graph: Graph, kinds: Sequence[_Kind]) -> Floats:
     rows = np.random.default_rng(0).permutation(len(truth))[: _MOST_EXAMPLES // len(kinds)]
     clues, fits = _clues(graph, kinds, Pairs.joined(*every).take(rows))
     gaps = (clues[np.arange(len(rows)), truth[rows], None] - clues)[fits & (truth[rows, None] != np.arange(len(kinds)))]
-    if not len(gaps):
+    if np.allclose(gaps.sum(axis=0), 0):  # Nothing to learn, which the solver would warn of.
         return np.zeros(clues.shape[2])
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
     return model.fit(np.concatenate([gaps, -gaps]), np.repeat([True, False], len(gaps))).coef_[0]

@@ -60,4 +60,6 @@ def _compressed(values: Matrix, degrees: Matrix) -> Matrix:
 
 
 def _regression(strength: float) -> Pipeline:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=strength, solver="newton-cholesky"))
+    # With equal classes and columns that say nothing, the solver would start at the answer, and warn of no progress.
+    tilt = {True: 1 + 1e-6, False: 1}
+    return make_pipeline(StandardScaler(), LogisticRegression(C=strength, solver="newton-cholesky", class_weight=tilt))
