@@ -102,7 +102,7 @@ def test_without_authentication_only_local_callers_are_served(serve, headers, st
         ([], {"http_token": SECRET, "http_issuer": "https://issuer.example"}, "not both"),
         ([], {"http_issuer": "http://issuer.example", "http_subjects": "*"}, "https://"),
         ([], {"http_issuer": "https://issuer.example"}, "GRAPHCLUE_HTTP_SUBJECTS"),
-        ([], {"http_port": "eighty"}, "port"),
+        ([], {"http_port": "eighty"}, "GRAPHCLUE_HTTP_PORT"),
     ],
 )
 def test_an_unsafe_setup_is_refused_before_any_socket_is_opened(

@@ -72,7 +72,6 @@ def test_the_code_stamp_follows_what_files_hold_and_not_their_times(tmp_path, mo
 
 
 def test_stocked_columns_are_the_same_and_are_computed_once(monkeypatch):
-    monkeypatch.setattr("graphclue.models.suspects.cases._LARGE_EDGES", 0)
     graph = random_graph(0, size=40)
     cases, rows = Cases(graph, implied_scope(graph)), np.arange(30)
     columns = [column for column in select(cases).columns if column.feature.labels == "none"]

@@ -253,12 +253,8 @@ class Graph:
         """Whether each edge is itself labelled fraud."""
         return self.edge_labels.fraud[rows] if self.edge_labels else np.zeros(len(rows), bool)
 
-    def is_directed(self, rows: Integers | slice) -> Mask:
+    def is_directed(self, rows: Integers | slice = slice(None)) -> Mask:
         return np.array([relation.directed for relation in self.relations], bool)[self.edges.relations[rows]]
-
-    @property
-    def edge_is_directed(self) -> Mask:
-        return self.is_directed(slice(None))
 
     def _view(self, direction: Direction, weights: Floats | None) -> csr_array:
         if direction == "in":
@@ -267,7 +263,7 @@ class Graph:
         matrix = self._pairs(keep, weights)
         if direction == "both":
             matrix = matrix + matrix.T
-        elif (two_way := keep & ~self.edge_is_directed).any():
+        elif (two_way := keep & ~self.is_directed()).any():
             matrix = matrix + self._pairs(two_way, weights).T
         if weights is None:
             matrix.data[:] = 1

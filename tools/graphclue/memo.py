@@ -7,11 +7,13 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from graphclue import heap
 from graphclue.settings import settings
 from graphclue.work import checkpoint
 
 Value = TypeVar("Value")
 _MISSING: Any = object()
+_LARGE_BYTES = 8_000_000  # Building a value of this size leaves freed pages that are worth handing back.
 
 
 class Memo:
@@ -78,6 +80,9 @@ class _Ledger:
                 (owner, oldest), freed = self._sizes.popitem(last=False)
                 self._total -= freed
                 _values_of(owner).pop(oldest, None)
+            crowded = self._total > budget / 2
+        if crowded and size >= _LARGE_BYTES:
+            heap.release()
 
 
 def _values_of(owner: weakref.ref[Memo]) -> dict[Hashable, Any]:

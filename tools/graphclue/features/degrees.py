@@ -61,7 +61,7 @@ def _amount(graph: Graph, way: Way) -> Floats:
     near, far = _ends(graph, way)
     amounts = np.nan_to_num(graph.edges.amounts)
     totals = np.bincount(near, amounts, graph.node_count).astype(float)
-    if (two_way := ~graph.edge_is_directed & (near != far)).any():
+    if (two_way := ~graph.is_directed() & (near != far)).any():
         totals += np.bincount(far[two_way], amounts[two_way], graph.node_count)
     return totals
 

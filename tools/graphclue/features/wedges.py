@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphclue.compiled import Indices, adjacency, gathering
-from graphclue.features.traversal.lanes import RUN, copy_run
+from graphclue.features.lanes import RUN, copy_run
 from graphclue.tables import Mask
 from graphclue.work import checkpoint, share_out, spans
 

@@ -82,7 +82,7 @@ def all_nodes(graph: Graph) -> pd.DataFrame:
 
 def all_edges(graph: Graph) -> pd.DataFrame:
     relations = coded([relation.name for relation in graph.relations], graph.edges.relations)
-    ways = coded(["undirected", "directed"], graph.edge_is_directed.astype(np.int8))  # As Gephi has it.
+    ways = coded(["undirected", "directed"], graph.is_directed().astype(np.int8))  # As Gephi has it.
     return edge_table(graph, slice(None), ("source", "target"), relation=relations, type=ways)
 
 

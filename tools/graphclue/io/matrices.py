@@ -44,7 +44,7 @@ def edge_arrays(graph: Graph) -> Arrays:
         columns |= {
             f"attribute:{name}": column.to_numpy() for name, column in edges.attributes.select_dtypes("number").items()
         }
-    again = np.flatnonzero(~graph.edge_is_directed & (edges.sources != edges.targets))
+    again = np.flatnonzero(~graph.is_directed() & (edges.sources != edges.targets))
     rows = np.append(np.arange(graph.edge_count), again)
     ends = np.append(edges.sources, edges.targets[again]), np.append(edges.targets, edges.sources[again])
     return {

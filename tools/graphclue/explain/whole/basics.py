@@ -17,7 +17,7 @@ def density(graph: Graph) -> Topic:
     values: dict[str, Value] = {"linked_pairs": links, "density": links / pairs}
     text = f"It links {counted(links, 'pair')} of nodes: "
     text += "all that there are." if links == pairs else f"one pair in every {pairs / links:,.1f}."
-    if graph.directed and graph.edge_is_directed.all():
+    if graph.directed and graph.is_directed().all():
         reciprocity = 2 * (arcs - links) / arcs
         values |= {"directed_density": arcs / pairs / 2, "reciprocity": reciprocity}
         text += f" Of the links from one node to another, {percent(reciprocity)} are returned."

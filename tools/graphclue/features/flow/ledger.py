@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphclue.features.degrees import Way
-from graphclue.features.transfers import amounts as amounts
-from graphclue.features.transfers import times as times
+from graphclue.features.transfers import times
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers, Mask
 
@@ -62,7 +61,7 @@ def ledger(graph: Graph, way: Way, directed_only: bool = False) -> Ledger:
     def build() -> Ledger:
         edges, rows = graph.edges, by_time(graph)
         near, far = (edges.targets, edges.sources) if way == "in" else (edges.sources, edges.targets)
-        copies = np.where(graph.edge_is_directed, np.int8(1), np.int8(0 if directed_only else 2)) * (near != far)
+        copies = np.where(graph.is_directed(), np.int8(1), np.int8(0 if directed_only else 2)) * (near != far)
         rows = np.repeat(rows, copies[rows])
         owners = near[rows]
         second = np.flatnonzero(rows[1:] == rows[:-1]) + 1

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from graphclue.compiled import Indices, compiled
 from graphclue.features.graphlets.ordered import Counts, Ordered, even_spans
-from graphclue.features.traversal.lanes import bits_set
+from graphclue.features.lanes import bits_set
 from graphclue.work import map_chunks
 
 

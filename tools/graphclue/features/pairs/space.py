@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import triu
 
 from graphclue.errors import GraphclueError
-from graphclue.features.connectivity import components, sides
+from graphclue.features.connectivity import component_sizes, components, sides
 from graphclue.graph import Direction, Graph
 from graphclue.lookup import resolve_relations
 from graphclue.tables import Integers, Mask, Relation
@@ -132,7 +132,7 @@ class PairSpace:
         for relation in relations or graph.counterparty_relations:
             joins[code[relation.source_type], code[relation.target_type]] = True
             joins[code[relation.target_type], code[relation.source_type]] |= not relation.directed
-        cycles = graph.adjacency().nnz // 2 - graph.node_count + components(graph).max(initial=-1) + 1
+        cycles = graph.adjacency().nnz // 2 - graph.node_count + len(component_sizes(graph))
         side = graph.cached("sides", lambda: sides(graph))
         return cls(graph, joins, side if cycles >= _FEWEST_EVEN_CYCLES or not joins.trace() else None)
 
@@ -172,8 +172,8 @@ class PairSpace:
         groups, joins = self.graph.nodes.types.astype(np.int64), self.joins
         if self.side is not None and self.graph.node_count:
             # Sides can be lopsided, so the largest component's are kept apart. Those of the rest are not comparable.
-            component = components(self.graph)
-            groups = 3 * groups + np.where(component == np.bincount(component).argmax(), self.side, 2)
+            largest = components(self.graph) == component_sizes(self.graph).argmax()
+            groups = 3 * groups + np.where(largest, self.side, 2)
             joins = np.kron(joins, [[0, 1, 1], [1, 0, 1], [1, 1, 1]]) > 0
         counts = np.bincount(groups, minlength=len(joins))
         return np.argsort(groups, kind="stable"), counts, (np.outer(counts, counts) * joins).ravel()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphclue.compiled import Indices, compiled
-from graphclue.features.traversal.lanes import COUNTS, combine_rows, lowest_bit, zeroed_rows
+from graphclue.features.lanes import COUNTS, combine_rows, lowest_bit, zeroed_rows
 from graphclue.tables import Floats
 
 BATCH = COUNTS

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.features.connectivity import edges_reached
-from graphclue.features.traversal.lanes import WORDS, bits_set, combine_rows, zeroed_rows
+from graphclue.features.lanes import WORDS, bits_set, combine_rows, zeroed_rows
 from graphclue.features.traversal.sources import in_chunks, near_together
 from graphclue.graph import Graph
 from graphclue.tables import Floats, Integers

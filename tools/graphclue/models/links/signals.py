@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array, vstack
 
-from graphclue.features.connectivity import components
+from graphclue.features.connectivity import component_sizes, components
 from graphclue.features.pagerank import pagerank
 from graphclue.features.pairs.distance import distances
 from graphclue.features.pairs.overlap import overlap
@@ -94,7 +94,7 @@ def _profile(graph: Graph) -> dict[str, Floats]:
             "clustering": clustering(graph),
             "neighbours' clustering": around(clustering(graph)),
             "pagerank": pagerank(graph, "both") * graph.node_count / degrees,
-            "component size": np.bincount(components(graph))[components(graph)] / graph.node_count,
+            "component size": component_sizes(graph)[components(graph)] / graph.node_count,
         }
 
     return graph.cached("link profile", build)

@@ -7,7 +7,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from graphclue import heap
 from graphclue.features import catalogue, transactions
 from graphclue.features.definition import Feature
 from graphclue.graph import Graph
@@ -20,7 +19,6 @@ End = Literal["source", "target"]
 # A column's values for some cases, out of fold where the mask says so.
 _Reader = Callable[[Integers, Mask], Floats]
 _LARGEST = 1e30  # Fits single precision.
-_LARGE_EDGES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -137,8 +135,6 @@ class Cases:
         return lambda cases: _stacked(enumerate(readers), len(readers), cases, self.labels.fraud[cases])
 
     def _reader(self, column: Input) -> _Reader:
-        if self.graph.edge_count > _LARGE_EDGES:
-            heap.release()
         is_stocked = column.feature.name in self.stocked and not self.is_of_edges(column)
         plain = self._from_stock(column) if is_stocked else self.plain(column)
         if column.feature.labels != "all" or self.is_of_edges(column):

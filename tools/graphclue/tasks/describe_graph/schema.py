@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from graphclue.features.flow.ledger import amounts, times
+from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
 from graphclue.labels import Labels
 from graphclue.lookup import abbreviated
@@ -109,7 +109,7 @@ def _summary(graph: Graph) -> str:
 def _repeats(graph: Graph) -> int:
     """Edges beyond the first of their relation between the same two nodes."""
     edges = graph.edges
-    turned = ~graph.edge_is_directed & (edges.sources > edges.targets)
+    turned = ~graph.is_directed() & (edges.sources > edges.targets)
     pairs = np.where(turned, edges.targets, edges.sources) * np.int64(graph.node_count)
     pairs += np.where(turned, edges.sources, edges.targets)
     return int(np.sum(np.diff(np.sort(pairs * len(graph.relations) + edges.relations)) == 0))

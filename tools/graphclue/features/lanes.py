@@ -1,7 +1,7 @@
-"""Searches that run side by side: a node's state for a batch of sources is one row, combined as one CPU vector.
+"""Operations on whole CPU vectors. Searches run side by side, with a node's state for a batch of sources as one row.
 
 numba leaves so short an inner loop scalar, several times slower, so the hot operations are spelled out for LLVM.
-Its callers are cached: after editing this file, delete the `__pycache__` beside it.
+Its callers are cached: after editing this file, delete every `__pycache__` in this folder and below.
 """
 
 from typing import Any
