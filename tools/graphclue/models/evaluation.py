@@ -42,8 +42,13 @@ def logistic_regression(strength: float = 1.0) -> Pipeline:
         FunctionTransformer(np.arcsinh),
         SimpleImputer(keep_empty_features=True),
         StandardScaler(),
-        LogisticRegression(C=strength, solver="newton-cholesky"),
+        ridge_logistic(strength),
     )
+
+
+def ridge_logistic(strength: float) -> LogisticRegression:
+    # With equal classes and columns that say nothing, the solver would start at the answer, and warn of no progress.
+    return LogisticRegression(C=strength, solver="newton-cholesky", class_weight={True: 1 + 1e-6, False: 1})
 
 
 def compare_models(names: Sequence[str], splits: Sequence[Split]) -> Comparison:

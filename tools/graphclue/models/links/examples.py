@@ -52,8 +52,8 @@ def held_out(graph: Graph, space: PairSpace) -> Round:
     """A tenth of the links, but not more than a test needs, and random pairs that have no link."""
     (some, count), random = _some_links(space), default_rng(1)
     hidden = some.take(slice(min(count // 10, _MOST_HELD_OUT)))
-    unlinked = _random_unlinked(space, 20 * _MOST_HELD_OUT, random).take(slice(max(hidden.size, _FEWEST_UNLINKED)))
-    masked, pairs, truth = _round(without(graph, hidden, graph.directed), hidden, unlinked)
+    others = _random_unlinked(space, 20 * _MOST_HELD_OUT, random).take(slice(max(hidden.size, _FEWEST_UNLINKED)))
+    masked, pairs, truth = _round(without(graph, hidden, graph.directed), hidden, others)
     if not graph.directed:  # Which end comes first must not tell the two kinds apart.
         pairs = pairs.swapped(random.random(pairs.size) < 0.5)
         pairs = pairs.swapped(graph.nodes.types[pairs.sources] > graph.nodes.types[pairs.targets])
@@ -78,19 +78,22 @@ def training_links(space: PairSpace) -> list[Pairs]:
 
 
 def training_round(graph: Graph, space: PairSpace, hidden: Pairs, seed: int) -> Round:
-    """Random pairs alone would be too easy to tell from links, and leave the top of a ranking unlearned."""
-    random, masked = default_rng([2, seed]), without(graph, hidden, graph.directed)
-    drawn = [_random_unlinked(space, _RANDOM * hidden.size, random)]
-    core = masked.without_resources
+    masked = without(graph, hidden, graph.directed)
+    return _round(masked, hidden, unlinked(space, masked.without_resources, hidden.size, default_rng([2, seed])))
+
+
+def unlinked(space: PairSpace, core: Graph, links_hidden: int, random: Generator) -> Pairs:
+    """Some end walks on `core`. Random pairs alone are too easy, and would leave the top of a ranking unlearned."""
+    drawn = [_random_unlinked(space, _RANDOM * links_hidden, random)]
     for onward in range(2):
-        arcs = random.integers(core.adjacency().nnz, size=round(_WALKED * hidden.size))
+        arcs = random.integers(core.adjacency().nnz, size=round(_WALKED * links_hidden))
         middles, ends = np.searchsorted(core.adjacency().indptr, arcs, "right") - 1, core.adjacency().indices[arcs]
         drawn.append(Pairs(_step(core, middles, random), _step(core, ends, random) if onward else ends))
-    return _round(masked, hidden, space.open(Pairs.joined(*drawn)))
+    return space.open(Pairs.joined(*drawn))
 
 
 def draw_rates(space: PairSpace, allocation_2: Floats, allocation_3: Floats) -> Floats:
-    """How often `training_round` draws a pair for each hidden link: columns for at random, by two steps and by three.
+    """How often `unlinked` draws a pair for each hidden link: columns for at random, by two steps and by three.
 
     A walk's chance of joining a pair is the pair's resource allocation over paths of that length, over the arcs.
     """
@@ -108,6 +111,6 @@ def _step(graph: Graph, nodes: Integers, random: Generator) -> Integers:
     return matrix.indices[matrix.indptr[nodes] + random.integers(graph.degrees()[nodes])]
 
 
-def _round(masked: Graph, hidden: Pairs, unlinked: Pairs) -> Round:
-    pairs = Pairs.joined(hidden, unlinked)
+def _round(masked: Graph, hidden: Pairs, others: Pairs) -> Round:
+    pairs = Pairs.joined(hidden, others)
     return Round(masked, pairs, np.arange(pairs.size) < hidden.size)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
@@ -30,6 +31,7 @@ _TREES = {
 }
 _TREES_SHARE = 0.65
 _LINKS_TO_SPARE = 40_000
+_CALIBRATION_DRAWS = 2000
 _PAIRS_AT_ONCE = 50_000
 # What it costs to compute the signals on one more graph.
 _STEPS_PER_EDGE, _STEPS_PER_GRAPH = 500, 2e7
@@ -40,16 +42,21 @@ class LinkModel:
     scales: Matrix  # A small value of each signal, above which the regression sees it by its logarithm.
     linear: Pipeline
     trees: BoostedTrees
+    shift: float = 0.0
+
+    def margins(self, found: Signals) -> Floats:
+        """The log-odds of a hidden link against a pair drawn in training."""
+        matrix = _matrix(found)
+        return _mixed(self.linear.decision_function(matrix / self.scales), self.trees.margins(matrix)) + self.shift
 
     def chances(self, space: PairSpace, found: Signals) -> Floats:
-        matrix = _matrix(found)
-        margins = _mixed(self.linear.decision_function(matrix / self.scales), self.trees.margins(matrix))
-        # The margins compare links with the pairs drawn in training; this makes them compare with all pairs.
         missing = _MISSING_PER_KNOWN * link_count(space.graph)
-        return expit(margins + np.log(missing * _draw_rates(space, found).sum(axis=1)))
+        # The pairs drawn include the missing links, so this is a chance and not odds. It is only bent to stay below 1.
+        log_chances = self.margins(found) + np.log(missing * _draw_rates(space, found).sum(axis=1))
+        return np.sqrt(expit(2 * log_chances))
 
     def contributions(self, space: PairSpace, found: Signals) -> pd.DataFrame:
-        """Each theme's part in each pair's log-odds."""
+        """Each theme's part in the logarithm of each pair's chance, before it is bent."""
         matrix = _matrix(found)
         linear = self.linear[:-1].transform(matrix / self.scales) * self.linear[-1].coef_[0]
         parts = pd.DataFrame(_mixed(linear, self.trees.contributions(matrix)).T, [theme for theme, _ in found])
@@ -91,9 +98,18 @@ def trained(graph: Graph, space: PairSpace) -> Trained:
         with one_blas_thread():
             models = list(map_chunks(_fit, None, sources, "training the link model", local=True))
         found = signals(test.graph, blind, test.pairs)
-        return Trained(models[-1], test.truth, models[0].chances(blind, found), found["activity", "degree product"])
+        drawn = examples.unlinked(blind, blind.graph, _CALIBRATION_DRAWS, np.random.default_rng(3))
+        shift = _shift(models[0].margins(found)[test.truth], models[0].margins(signals(test.graph, blind, drawn)))
+        tested, final = (replace(models[position], shift=shift) for position in (0, -1))
+        return Trained(final, test.truth, tested.chances(blind, found), found["activity", "degree product"])
 
     return graph.cached(("link model", space.joins.tobytes()), build, slow=True)
+
+
+def _shift(of_held_out: Floats, of_drawn: Floats) -> float:
+    """The likeliest correction to the margins. Training has shown a small graph's missing links as unlinked pairs."""
+    margins = np.append(of_held_out, of_drawn) + np.log(len(of_held_out) / _CALIBRATION_DRAWS)
+    return brentq(lambda shift: expit(margins + shift).sum() - len(of_held_out), -1000, 1000)
 
 
 def _fit(_: None, source: tuple[Graph, PairSpace]) -> LinkModel:

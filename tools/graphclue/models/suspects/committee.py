@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_thread
+from graphclue.models.evaluation import ridge_logistic
 from graphclue.models.suspects.sampling import MODELS, Sample
 from graphclue.models.suspects.scaling import Scaling
 from graphclue.tables import Floats, Integers
@@ -105,7 +105,7 @@ def _train_member(lesson: _Lesson, member: int) -> _Member:
         random_state=member,
     )
     with one_thread():
-        regression = LogisticRegression(C=_REGRESSION_C, solver="newton-cholesky").fit(lesson.scaled[rows], fraud)
+        regression = ridge_logistic(_REGRESSION_C).fit(lesson.scaled[rows], fraud)
     return _Member(trees, regression.coef_[0])
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from graphclue.models.boosting import Matrix
+from graphclue.models.evaluation import ridge_logistic
 from graphclue.tables import Floats, Integers, Mask
 
 _KEPT_METAPATHS = 150
@@ -60,6 +60,4 @@ def _compressed(values: Matrix, degrees: Matrix) -> Matrix:
 
 
 def _regression(strength: float) -> Pipeline:
-    # With equal classes and columns that say nothing, the solver would start at the answer, and warn of no progress.
-    tilt = {True: 1 + 1e-6, False: 1}
-    return make_pipeline(StandardScaler(), LogisticRegression(C=strength, solver="newton-cholesky", class_weight=tilt))
+    return make_pipeline(StandardScaler(), ridge_logistic(strength))
