@@ -1,6 +1,6 @@
 """Two threads against one.
 
-Chunked work on synthetic preferential-attachment graphs, best of up to three runs. The results are checked to be
+Chunked work on synthetic preferential-attachment graphs, best of up to seven runs. The results are checked to be
 identical.
 """
 
@@ -23,19 +23,19 @@ def node_feature(name: str) -> Callable[[Graph], Floats]:
     return lambda graph: catalogue.values(graph, catalogue.lookup(graph, name))
 
 
-def pair_scores(graph: Graph) -> Floats:
-    ends = np.random.default_rng(0).integers(0, graph.node_count, (2, 4_000_000))
-    return pair_catalogue.columns(graph, ["adamic_adar"], *ends)["adamic_adar"]
+def pair_scores(node_count: int) -> Callable[[Graph], Floats]:
+    ends = np.random.default_rng(0).integers(0, node_count, (2, 4_000_000))
+    return lambda graph: pair_catalogue.columns(graph, ["adamic_adar"], *ends)["adamic_adar"]
 
 
 def on_threads(threads: int, case: Case, work: Callable[[Graph], Floats]) -> tuple[float, Floats]:
     os.environ["GRAPHCLUE_THREADS"] = str(threads)
     settings.cache_clear()
-    fresh = [case.graph() for _ in range(3)]
+    fresh = [case.graph() for _ in range(7)]
     for graph in fresh:
         graph.adjacency()
     try:
-        return timed(lambda: work(fresh.pop()), enough=6)
+        return timed(lambda: work(fresh.pop()), repeats=7, enough=6)
     finally:
         del os.environ["GRAPHCLUE_THREADS"]
         settings.cache_clear()
@@ -47,7 +47,7 @@ def rows() -> Iterator[Row]:
         ("closeness", graphs.hub_heavy(50_000), node_feature("closeness")),
         ("weighted betweenness", graphs.hub_heavy(2500, weighted=True), node_feature("weighted_betweenness")),
         ("five-node orbits", graphs.hub_heavy(100_000), node_feature("orbit_72")),
-        ("4 million pair scores", graphs.hub_heavy(200_000), pair_scores),
+        ("4 million pair scores", graphs.hub_heavy(200_000), pair_scores(200_000)),
     ]:
         (two, values), (one, expected) = on_threads(2, case, work), on_threads(1, case, work)
         np.testing.assert_array_equal(values, expected)

@@ -187,9 +187,10 @@ def test_weighted_pagerank_does_not_depend_on_the_unit(unit):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_sliced_matrix_multiplies_as_scipy_does_on_any_number_of_threads(configure, weighted):
     rng = np.random.default_rng(0)
-    rows, columns = (rng.random((2, 700_000)) ** 3 * 30_001).astype(int)
+    rows, columns = (rng.random((2, 1_300_000)) ** 3 * 30_001).astype(int)
     matrix, vector = csr_array((rng.random(len(rows)), (rows, columns)), (30_001, 30_001)), rng.random(30_001)
     sliced, products = Sliced(matrix, weighted), []
+    assert len(sliced._chunks) > 1
     for threads in (1, 3):
         configure(threads=threads)
         sliced.multiply(sliced.arranged(vector), product := np.full(sliced.size, np.nan))

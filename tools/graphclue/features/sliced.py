@@ -16,6 +16,8 @@ from graphclue.work import checkpoint, share_out
 
 _ROWS = 4
 _CHUNK_ENTRIES = 200_000
+# In a smaller or thinner matrix, moving the vectors between cores costs more than a second core saves.
+_SHARED_ENTRIES, _SHARED_PER_ROW = 1_000_000, 6
 
 
 class Sliced:
@@ -34,7 +36,8 @@ class Sliced:
         _lay_out(row_starts, row_columns, matrix.data, counts.cumsum(), self._places, starts, columns, weights)
         self._entries = starts, columns.ravel(), weights.ravel()
         self._chunks = []
-        if count := columns.size // _CHUNK_ENTRIES:
+        if columns.size >= max(_SHARED_ENTRIES, _SHARED_PER_ROW * self.size):
+            count = columns.size // _CHUNK_ENTRIES
             cuts = starts.searchsorted(np.arange(1, count + 1, dtype=np.uint64) * starts[-1] // count)
             self._chunks = list(pairwise([0, *cuts.tolist()]))
 
@@ -48,7 +51,7 @@ class Sliced:
 
     def multiply(self, vector: Floats, out: Floats) -> None:
         checkpoint()
-        if len(self._chunks) < 2:
+        if not self._chunks:
             _multiply(*self._entries, 0, self.size // _ROWS, vector, out)
         else:
             share_out(lambda chunks: [_multiply(*self._entries, *span, vector, out) for span in chunks], self._chunks)

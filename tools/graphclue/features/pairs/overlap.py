@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from graphclue.compiled import Indices, adjacency, compiled
 from graphclue.features.pairs.space import Pairs
 from graphclue.graph import Graph
-from graphclue.tables import Floats
+from graphclue.tables import Floats, Integers
 from graphclue.work import map_chunks, spans
 
 _PAIRS_PER_CHUNK = 250_000
@@ -43,7 +43,7 @@ def overlap_columns(
 ) -> dict[str, Floats]:
     """Only these of the scores are kept, since for millions of pairs the memory is much of the cost."""
     rows = adjacency(graph.adjacency() if matrix is None else matrix)
-    shared = (*rows, neighbour_weights(graph), [Overlap._fields.index(name) for name in names])
+    shared = (*rows, neighbour_weights(graph), np.array(list(map(Overlap._fields.index, names))))
     columns, chunks = np.empty((len(names), pairs.size)), spans(pairs.size, _PAIRS_PER_CHUNK)
     parts = map_chunks(_score_chunk, shared, [pairs.take(span) for span in chunks], "scoring pairs")
     for span, part in zip(chunks, parts, strict=True):
@@ -51,16 +51,22 @@ def overlap_columns(
     return dict(zip(names, columns, strict=True))
 
 
-def _score_chunk(shared: tuple[Indices, Indices, Floats, list[int]], pairs: Pairs) -> Floats:
+def _score_chunk(shared: tuple[Indices, Indices, Floats, Integers], pairs: Pairs) -> Floats:
     starts, neighbours, weights, kept = shared
-    scores = np.empty((pairs.size, len(Overlap._fields)))
-    _score(starts, neighbours, weights, pairs.sources.astype(np.uint32), pairs.targets.astype(np.uint32), scores)
-    return scores.T[kept]
+    scores = np.empty((pairs.size, len(kept)))
+    _score(starts, neighbours, weights, pairs.sources.astype(np.uint32), pairs.targets.astype(np.uint32), kept, scores)
+    return scores.T
 
 
 @compiled
 def _score(
-    starts: Indices, neighbours: Indices, weights: Floats, sources: Indices, targets: Indices, scores: Floats
+    starts: Indices,
+    neighbours: Indices,
+    weights: Floats,
+    sources: Indices,
+    targets: Indices,
+    kept: Integers,
+    scores: Floats,
 ) -> None:
     """Pairs are grouped by their busier end, whose neighbours are marked once; only the quieter end is scanned."""
     group_starts, order = _group_by_busier_end(starts, sources, targets)
@@ -82,8 +88,9 @@ def _score(
             own_edge = float(marked[quieter])
             many = starts[busier + 1] - starts[busier] - own_edge
             few = starts[quieter + 1] - starts[quieter] - own_edge
-            scores[pair, 0], scores[pair, 1] = common, common / max(many + few - common, 1)
-            scores[pair, 2], scores[pair, 3], scores[pair, 4] = adamic_adar, allocation, many * few
+            every = float(common), common / max(many + few - common, 1), adamic_adar, allocation, many * few
+            for column in range(len(kept)):
+                scores[pair, column] = every[kept[column]]
         for edge in range(starts[busier], starts[busier + 1]):
             marked[neighbours[edge]] = 0
 
