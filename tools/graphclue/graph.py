@@ -116,8 +116,11 @@ class Graph:
         memo = self._by_labels if labels else self._by_structure
         if slow and (disk := self.disk):
             build = partial(self._from_disk, disk, key, labels, build)
-        room = _ROOM_PER_EDGE * self.edge_count + _ROOM_PER_NODE * self.node_count
-        return memo.get(key, build, borrowed=(self.nodes, self.edges), least_room=room)
+        return memo.get(key, build, (self.nodes, self.edges), self._least_room)
+
+    @cached_property
+    def _least_room(self) -> int:
+        return _ROOM_PER_EDGE * self.edge_count + _ROOM_PER_NODE * self.node_count
 
     def _from_disk(self, disk: DiskCache, key: Hashable, labels: bool, build: Callable[[], Value]) -> Value:
         return disk.get((self.fingerprint, labels and self._labels_digest(), key), build)

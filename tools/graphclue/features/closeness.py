@@ -25,7 +25,7 @@ def _tallies(graph: Graph, search: Search) -> Floats:
 
     def from_sources(sources: Integers) -> Floats:
         if search.measure != "weighted":
-            hops = np.arange(1.0, graph.node_count + 1)
+            hops = np.arange(1.0, component_sizes(graph).max() + 1)
             worth = np.column_stack([np.ones_like(hops), hops, 1 / hops])
             return breadth.tally_by_distance(graph, sources, worth, search.measure == "directed")
         lengths = dijkstra.searched_lengths(graph, search.column)

@@ -1,5 +1,7 @@
 """Breadth-first search from 512 sources at once, one bit each (Then et al., VLDB 2014)."""
 
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +34,9 @@ def tally_by_distance(graph: Graph, sources: Integers, worth: Floats, directed: 
     forward, backward = (adjacency(graph.adjacency(way if directed else "both")) for way in ("out", "in"))
     chunks = in_chunks(graph, near_together(graph, sources, BATCH), BATCH, edges_reached(graph, sources) * COST)
     search = _Search(forward, backward, np.ascontiguousarray(worth, float))
-    nothing = np.zeros((graph.node_count, worth.shape[1]))
-    return sum(map_chunks(_tally_chunk, search, chunks, "measuring distances"), nothing)
+    if not chunks:
+        return np.zeros((graph.node_count, worth.shape[1]))
+    return reduce(iadd, map_chunks(_tally_chunk, search, chunks, "measuring distances"))
 
 
 def _tally_chunk(search: _Search, sources: Indices) -> Floats:

@@ -46,7 +46,7 @@ def choose_sources(graph: Graph, budget: float) -> Sources:
 def in_chunks(graph: Graph, sources: Integers, batch: int, steps: float) -> list[Indices]:
     """Whole batches of sources, few enough to a chunk that `steps` of work can be shared out and cancelled."""
     # Every chunk returns a value per node, which must stay small beside its work.
-    count = min(max(_FEWEST_CHUNKS, steps / _STEPS_PER_CHUNK), 1 + steps / (50_000 + 100 * graph.node_count))
+    count = min(max(_FEWEST_CHUNKS, steps / _STEPS_PER_CHUNK), 1 + steps // (200_000 + 100 * graph.node_count))
     size = batch * max(1, round(len(sources) / count / batch))
     return [sources[span].astype(np.uint32) for span in spans(len(sources), size)]
 
