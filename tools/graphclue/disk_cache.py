@@ -55,7 +55,8 @@ class DiskCache:
 
 
 _CHECKSUM_BYTES = 32
-_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")  # Cached values hold their objects and results.
+# Cached values hold their objects and results.
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "pydantic", "scikit-learn", "scipy")
 
 
 @cache

@@ -12,8 +12,6 @@ from graphclue.models.trees import BoostedTrees, Matrix
 from graphclue.tables import Mask
 from graphclue.work import checkpoint
 
-__all__ = ["BoostedTrees", "Matrix", "boost", "one_blas_thread", "one_thread"]
-
 
 def one_thread() -> Any:
     """A context in which scikit-learn starts no threads: they crawl on busy cores. Spread whole fits instead."""

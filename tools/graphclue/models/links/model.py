@@ -13,10 +13,11 @@ from sklearn.pipeline import Pipeline
 
 from graphclue.features.pairs.space import Pairs, PairSpace, are_linked, hidings, link_count
 from graphclue.graph import Graph
-from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_blas_thread, one_thread
+from graphclue.models.boosting import boost, one_blas_thread, one_thread
 from graphclue.models.evaluation import logistic_regression
 from graphclue.models.links import examples
 from graphclue.models.links.signals import Signals, Theme, signals
+from graphclue.models.trees import BoostedTrees, Matrix
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import checkpoint, map_chunks, spans
 

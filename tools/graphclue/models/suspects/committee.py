@@ -7,10 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from graphclue.models.boosting import BoostedTrees, Matrix, boost, one_thread
+from graphclue.models.boosting import boost, one_thread
 from graphclue.models.evaluation import ridge_logistic
 from graphclue.models.suspects.sampling import MODELS, Sample
 from graphclue.models.suspects.scaling import Scaling
+from graphclue.models.trees import BoostedTrees, Matrix
 from graphclue.tables import Floats, Integers
 from graphclue.work import map_chunks
 

@@ -9,13 +9,14 @@ import numpy as np
 from scipy.special import expit
 
 from graphclue.graph import Graph, Value
-from graphclue.models.boosting import Matrix, boost, one_blas_thread
+from graphclue.models.boosting import boost, one_blas_thread
 from graphclue.models.metrics import auroc
 from graphclue.models.suspects import committee, sampling, scorers
 from graphclue.models.suspects.cases import Cases, Input, Scope
 from graphclue.models.suspects.inputs import Selection, select
 from graphclue.models.suspects.leaks import Giveaway
 from graphclue.models.suspects.scaling import scaling
+from graphclue.models.trees import Matrix
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks, spans
 

@@ -12,8 +12,8 @@ from graphclue.graph import Graph
 from graphclue.metapaths import pairs
 from graphclue.metapaths.schema import Metapath, Step
 from graphclue.metapaths.weights import DAMPING, Weights
-from graphclue.models.boosting import Matrix
 from graphclue.models.metrics import auroc
+from graphclue.models.trees import Matrix
 from graphclue.models.typed_links.examples import Examples, affordable_metapaths, degree_columns, draw, out_of_fold
 from graphclue.models.typed_links.learner import Learner, fit, most_telling
 from graphclue.tables import Floats, Integers, Mask, Relation
