@@ -109,6 +109,20 @@ def test_compressed_files_are_unpacked(desk, name, pack):
     assert edges(desk.load(pack(CLEAN.encode()), file=name)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("times", "first", "noted"),
+    [
+        (["45306.0074189815", "45325.5", "45352.0602314815"], "2024-01-15 00:10:41", False),
+        (["45306", "45325.5", "45352.25"], "step 45,306", True),
+        (["45306", "45325.123456", "45352.654321"], "step 45,306", True),
+        (["6", "25", "52"], "step 6", False),
+    ],
+)
+def test_day_numbers_headed_time_are_told_from_seconds_by_their_fractions(desk, times, first, noted):
+    assert edges(desk.load(table([*HEADER[:3], "time"], dates=times)))[0][3] == first
+    assert ("day numbers" in desk.notes) == noted
+
+
 def typed_frame():
     return pd.DataFrame(ROWS, columns=HEADER).astype({"amount": float, "date": "datetime64[s]"})
 

@@ -12,7 +12,7 @@ from graphclue.io.numbers import numbers, unread
 from graphclue.io.request import Request
 from graphclue.io.roles import is_index
 from graphclue.io.source import Clock, Log, Roles, Table
-from graphclue.io.times import times
+from graphclue.io.times import may_be_spreadsheet_days, times
 from graphclue.tables import Floats
 from graphclue.words import counted, listed, quoted
 
@@ -21,7 +21,14 @@ def read_times(table: Table, roles: Roles, request: Request, log: Log) -> tuple[
     if "time" not in roles:
         return None, None
     values, clock = times(table, roles["time"], request.day_first, roles.get("time_of_day"))
-    return (values, clock) if _is_usable(table, roles, "time", values, log) else (None, None)
+    if not _is_usable(table, roles, "time", values, log):
+        return None, None
+    if clock == "step" and not table.clock and may_be_spreadsheet_days(values):
+        log.notes.append(
+            f"The {table.where(roles['time'])} is read as steps. If it holds a spreadsheet's day numbers, "
+            'head it "date".'
+        )
+    return values, clock
 
 
 def read_amounts(table: Table, roles: Roles, request: Request, log: Log) -> Floats | None:

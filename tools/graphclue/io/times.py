@@ -76,15 +76,22 @@ def _from_numbers(table: Table, name: str) -> tuple[Floats, Clock]:
                 return spread(_seconds(pa.array(parsed)), codes, np.nan), "date"
     if middle >= _FIRST_UNIX_TIME:
         return values / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], middle), "date"
-    # Spreadsheets count days from 1900. Under a header such as "time", the same numbers may well be seconds.
-    if (
-        low > _SPREADSHEET_EPOCH
-        and high < 60_000
-        and table.headed
-        and not {"step", "time", "ts"} >= set(words_of(name))
-    ):
+    # Under a header such as "time", a spreadsheet's day numbers may well be seconds.
+    says_date = table.headed and not {"step", "time", "ts"} >= set(words_of(name))
+    if may_be_spreadsheet_days(present) and (says_date or _have_times_of_day(present)):
         return np.round((values - _SPREADSHEET_EPOCH) * DAY), "date"
     return values, "step"
+
+
+def may_be_spreadsheet_days(values: Floats) -> bool:
+    """Spreadsheets count days from 1900."""
+    return bool(np.nanmin(values) > _SPREADSHEET_EPOCH and np.nanmax(values) < 60_000)
+
+
+def _have_times_of_day(days: Floats) -> bool:
+    """Whether the fractions are whole seconds of a day, and too long to be so by chance."""
+    seconds = days * DAY
+    return bool((abs(seconds - seconds.round()) < 0.005).all() and (abs(days - days.round(4)) > 1e-6).any())
 
 
 def _from_text(column: Column, where: str, day_first: bool | None) -> Floats:
