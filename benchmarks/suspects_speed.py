@@ -14,7 +14,8 @@ from benchmarks.harness import Row, duration, timed
 
 
 def rows() -> Iterator[Row]:
-    seconds, _ = timed(lambda: graphclue.load("payments").find_suspects(), repeats=2, enough=60)
+    graphclue.load("payments:3000").find_suspects()  # Compiles the loops. A repeat would come from the disk cache.
+    seconds, _ = timed(lambda: graphclue.load("payments").find_suspects(), repeats=1)
     yield {"Data": "The synthetic payments sample", "Time": duration(seconds)}
     for load in (fraud_sets.bitcoin_otc, fraud_sets.reddit, fraud_sets.amlsim, fraud_sets.tolokers):
         data = load()

@@ -3,7 +3,7 @@
 Synthetic payments in CSV. Each interface starts with an empty workspace and calls the tools in this order, so a tool
 finds what earlier ones cached. A cell is the first call's time, then the same call's again, then the process's peak
 memory over both. Loops are compiled beforehand. Every command is a new process, which keeps only the disk cache.
-The largest size takes most of the half hour; `SWEEP_SIZES="1000 100000"` picks others.
+The largest size takes most of the time; `SWEEP_SIZES="1000 100000"` picks others.
 """
 
 import os

@@ -14,9 +14,10 @@ from markdown_it import MarkdownIt
 import graphclue
 from graphclue.atomic import replacing
 from graphclue.disk_cache import DiskCache
+from graphclue.explain.comparison import Peers
 from graphclue.io.saving import write_table
 from graphclue.labels import Labels
-from graphclue.memo import Memo
+from graphclue.memo import Memo, _Ledger
 from graphclue.ordering import _edge_order
 from graphclue.replies.report import Code, Part, Report
 from graphclue.tables import Edges
@@ -67,8 +68,9 @@ def test_threads_that_ask_together_build_once():
     assert len(builds) == 1
 
 
-def test_the_least_recently_used_value_is_evicted_under_the_budget(configure):
+def test_the_least_recently_used_value_is_evicted_under_the_budget(configure, monkeypatch):
     configure(memory_mb=1)
+    monkeypatch.setattr("graphclue.memo._ledger", _Ledger())  # Other tests' graphs may still be in use.
     memo, built = Memo(), []
     for key in "abacab":
         memo.get(key, lambda key=key: built.append(key) or np.zeros(50_000))
@@ -194,3 +196,24 @@ def test_the_graph_in_use_is_not_pushed_out_by_its_own_values(configure):
     for key in range(5):
         graph.cached(key, lambda: np.zeros(500_000))
     assert session.graph is graph
+
+
+def test_values_that_fit_their_room_survive_the_next_call(configure):
+    """The graph in use, if evicted and counted again with each call, would push them out every time."""
+    configure(memory_mb=1)
+    session, built = graphclue.load("payments:20000"), []
+    size = int(0.09 * session.graph._least_room)
+    for _ in range(3):
+        graph = session.graph
+        for key in range(-10 * (not built), 10):  # The first call also needs values that no later one does.
+            graph.cached(key, lambda key=key: built.append(key) or np.zeros(size, np.uint8))
+    assert built == list(range(-10, 10))
+
+
+@pytest.mark.parametrize("distinct", [1, 5, 1000])
+def test_a_standing_counts_the_peers_below_and_above(distinct):
+    values = np.random.default_rng(0).integers(distinct, size=200).astype(float)
+    peers = Peers(np.append(values, np.nan), Labels.none(201))
+    for value in [*values, -1, 0.5, distinct]:
+        place = peers.standing(value)
+        assert (place.below, place.above) == pytest.approx(((values < value).mean(), (values > value).mean()))

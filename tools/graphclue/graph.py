@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 Direction = Literal["both", "out", "in"]
 
 # Bytes of views and features that one job reads again and again. With less, it would rebuild them without end.
-_ROOM_PER_EDGE, _ROOM_PER_NODE = 100, 900
+_ROOM_PER_EDGE, _ROOM_PER_NODE = 80, 800
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,6 +23,7 @@ class Memo:
         self._values: dict[Hashable, Any] = {}
         self._building: dict[Hashable, threading.Lock] = {}
         self._reference = weakref.ref(self)
+        self.pinned: Hashable = _MISSING  # The key of a value that is in use, so that evicting it would free nothing.
 
     def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
         return Memo, ()
@@ -32,7 +33,7 @@ class Memo:
     ) -> Value:
         """`borrowed` objects are alive anyway, so a value is not charged for referring to them.
 
-        Nothing is evicted for this value until `least_room` bytes are in use, however low the budget is.
+        Nothing is evicted for this value until `least_room` bytes are in use beside the pinned, whatever the budget.
         """
         value = self._values.get(key, _MISSING)
         if value is not _MISSING:
@@ -74,20 +75,25 @@ class _Ledger:
             self._total += size - self._sizes.pop((memo._reference, key), 0)
             self._sizes[memo._reference, key] = size
             if self._total > budget:
-                for entry in [(owner, key) for owner, key in self._sizes if key not in _values_of(owner)]:
-                    self._total -= self._sizes.pop(entry)
-            while self._total > budget and len(self._sizes) > 1:
-                (owner, oldest), freed = self._sizes.popitem(last=False)
-                self._total -= freed
-                _values_of(owner).pop(oldest, None)
+                self._evict(budget, least_room)
             crowded = self._total > budget / 2
         if crowded and size >= _LARGE_BYTES:
             heap.release()
 
-
-def _values_of(owner: weakref.ref[Memo]) -> dict[Hashable, Any]:
-    memo = owner()
-    return {} if memo is None else memo._values
+    def _evict(self, budget: int, least_room: int) -> None:
+        evictable = []
+        for (owner, key), size in list(self._sizes.items())[:-1]:
+            if (memo := owner()) is None or key not in memo._values:
+                self._total -= self._sizes.pop((owner, key))
+            elif key == memo.pinned:
+                least_room += size
+            else:
+                evictable.append((memo, key))
+        for memo, key in evictable:
+            if self._total <= max(budget, least_room):
+                return
+            self._total -= self._sizes.pop((memo._reference, key))
+            memo.forget(key)
 
 
 _ledger = _Ledger()

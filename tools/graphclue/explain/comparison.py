@@ -60,16 +60,22 @@ class Peers:
         # Taking the fraud out of the sorted values spares a second sort.
         copies_before = np.arange(len(of_fraud)) - of_fraud.searchsorted(of_fraud)
         rest = np.delete(ordered, ordered.searchsorted(of_fraud) + copies_before)
-        self._sorted, self._typical = ordered, [_median(some) for some in (ordered, of_fraud, rest)]
+        self._typical, self._count = [_median(some) for some in (ordered, of_fraud, rest)], len(ordered)
+        # Counts take few values, and a dossier of a large graph holds dozens of such columns.
+        starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+        is_sparse = 2 * len(starts) < len(ordered)
+        self._sorted = ordered[starts] if is_sparse else ordered
+        self._before = np.append(starts, len(ordered)) if is_sparse else range(len(ordered) + 1)
 
     def standing(self, value: float) -> Standing | None:
         everyone, fraud, rest = self._typical
         if math.isnan(value) or everyone is None:
             return None
         # Values that differ only by rounding are ties. Bounds of another dtype would have the whole column cast.
-        margin, count = abs(value) * 1e-7, len(self._sorted)
+        margin, count = abs(value) * 1e-7, self._count
         low, high = np.array([value - margin, value + margin], self._sorted.dtype)
-        below, not_above = self._sorted.searchsorted(low), self._sorted.searchsorted(high, "right")
+        below = self._before[self._sorted.searchsorted(low)]
+        not_above = self._before[self._sorted.searchsorted(high, "right")]
         return Standing(value, int(below) / count, 1 - int(not_above) / count, count, everyone, fraud, rest)
 
 

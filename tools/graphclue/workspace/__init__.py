@@ -41,8 +41,6 @@ class Workspace:
         self._disk = DiskCache(self.home / "cache")
         self._loaded = Memo()
         self._versions: dict[str, str] = {}
-        # The graph in use is not idle, even when the features computed on it have pushed it out of the memo.
-        self._latest: tuple[str, Loaded] | None = None
         self._judged: WeakKeyDictionary[Graph, tuple[Verdicts, Graph]] = WeakKeyDictionary()
         self._held: dict[str, tuple[Graph, Verdicts]] = {}
 
@@ -154,15 +152,14 @@ class Workspace:
         version = _version(recipe, parts)
 
         def build() -> Loaded:
-            if (latest := self._latest) and latest[0] == version:
-                return latest[1]
             loaded = self._disk.get(("graph", version), lambda: loading.load(parts, self.home / "downloads"))
             return replace(loaded, graph=replace(loaded.graph, disk=self._disk))
 
+        self._loaded.pinned = version
         loaded = self._loaded.get(version, build)
         if (before := self._versions.get(recipe.name, version)) != version:
             self._loaded.forget(before)
-        self._versions[recipe.name], self._latest = version, (version, loaded)
+        self._versions[recipe.name] = version
         return loaded
 
     def _parts(self, recipe: Recipe) -> list[Part]:
