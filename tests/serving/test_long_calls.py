@@ -11,7 +11,7 @@ from graphclue_server import calls
 FRAUD, DRUGS = {"graph": "payments:1500"}, {"graph": "drugs"}
 LONG_CALLS = [
     ("load_graph", {"path": "transfers.csv"}),
-    ("describe_graph", FRAUD),
+    ("describe_graph", {"graph": "payments:100000"}),  # On a smaller graph its first stage is also its last.
     ("explain_node", {**FRAUD, "node": "a1"}),
     ("rank_nodes", {**FRAUD, "by": "betweenness"}),
     ("find_suspects", FRAUD),
