@@ -11,7 +11,11 @@ from tests.graphs import from_networkx
 
 
 @pytest.mark.parametrize(
-    "network", [nx.powerlaw_cluster_graph(200, 8, 0.6, seed=1), nx.watts_strogatz_graph(200, 10, 0.1, seed=1)]
+    "network",
+    [
+        *(nx.powerlaw_cluster_graph(200, 8, 0.6, seed=seed) for seed in (0, 1)),
+        nx.watts_strogatz_graph(200, 10, 0.1, seed=1),
+    ],
 )
 def test_scores_are_chances_that_add_up_to_about_the_missing_links(network):
     whole = from_networkx(network)

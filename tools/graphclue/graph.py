@@ -15,6 +15,7 @@ from graphclue import words
 from graphclue.disk_cache import DiskCache
 from graphclue.labels import Labels
 from graphclue.memo import Memo
+from graphclue.runs import in_runs
 from graphclue.tables import Edges, Floats, Integers, Mask, Nodes, NodeType, Relation
 
 Value = TypeVar("Value")
@@ -237,10 +238,7 @@ class Graph:
         """Rows of the edge table that list the node as their target."""
 
         def by_target() -> tuple[Integers, Integers]:
-            count = self.edge_count
-            marks = (np.ones(count, bool), self.edges.targets, np.arange(count + 1, dtype=np.int32))
-            columns = csr_array(marks, shape=(count, self.node_count)).tocsc()
-            return columns.indptr, columns.indices
+            return in_runs(np.arange(self.edge_count, dtype=np.int32), self.edges.targets, self.node_count)
 
         starts, rows = self.cached("edges by target", by_target)
         return rows[starts[node] : starts[node + 1]]

@@ -60,7 +60,7 @@ class Peers:
         # Taking the fraud out of the sorted values spares a second sort.
         copies_before = np.arange(len(of_fraud)) - of_fraud.searchsorted(of_fraud)
         rest = np.delete(ordered, ordered.searchsorted(of_fraud) + copies_before)
-        self._typical, self._count = [_median(some) for some in (ordered, of_fraud, rest)], len(ordered)
+        self._typical = [_median(some) for some in (ordered, of_fraud, rest)]
         # Counts take few values, and a dossier of a large graph holds dozens of such columns.
         starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
         is_sparse = 2 * len(starts) < len(ordered)
@@ -72,7 +72,7 @@ class Peers:
         if math.isnan(value) or everyone is None:
             return None
         # Values that differ only by rounding are ties. Bounds of another dtype would have the whole column cast.
-        margin, count = abs(value) * 1e-7, self._count
+        margin, count = abs(value) * 1e-7, int(self._before[-1])
         low, high = np.array([value - margin, value + margin], self._sorted.dtype)
         below = self._before[self._sorted.searchsorted(low)]
         not_above = self._before[self._sorted.searchsorted(high, "right")]

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from graphclue.features.context.attributes import Sources, columns_of, plain_features
 from graphclue.features.context.encoding import fraud_lift
 from graphclue.features.definition import Evidence, Feature
-from graphclue.features.flow.ledger import by_time, in_runs
+from graphclue.features.flow.ledger import by_time
 from graphclue.features.transfers import amounts, starts_pair, times, transfer
 from graphclue.graph import Graph
 from graphclue.labels import Labels
+from graphclue.runs import in_runs
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import counted, listed
 

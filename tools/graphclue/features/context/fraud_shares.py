@@ -11,7 +11,7 @@ from graphclue.features.flow.resources import cite_resources
 from graphclue.features.pagerank import fraud_exposure
 from graphclue.features.proximity import route_to_fraud
 from graphclue.graph import Graph
-from graphclue.tables import Floats, Mask
+from graphclue.tables import Floats, Integers, Mask
 from graphclue.words import counted, number
 
 AMONG_LABELLED = "_labelled"
@@ -79,13 +79,13 @@ def _exposure_lift(graph: Graph) -> Floats:
     return np.where(degrees > 0, fraud_exposure(graph) * degrees.sum() / np.maximum(degrees, 1), 0)
 
 
-def _is_flagged_resource(graph: Graph) -> Mask:
-    return graph.labels.fraud & (np.arange(graph.node_count) >= graph.without_resources.node_count)
+def _is_flagged_resource(graph: Graph, nodes: Integers) -> Mask:
+    return graph.labels.fraud[nodes] & (nodes >= graph.without_resources.node_count)
 
 
 def _name_flagged_resources(graph: Graph, node: int) -> Evidence | None:
     used = graph.neighbours(node)
-    return cite_resources(graph, used[_is_flagged_resource(graph)[used]])
+    return cite_resources(graph, used[_is_flagged_resource(graph, used)])
 
 
 _CIRCLES = [circles.NEIGHBOURS, circles.SENDERS, circles.RECEIVERS, circles.BY_AMOUNT, circles.QUIET, circles.TWO_HOPS]
@@ -110,7 +110,7 @@ FAMILY = Family(
             "flagged_resources",
             "Devices, addresses and other resources of the node that are themselves labelled fraud",
             "its resources that are labelled fraud",
-            lambda graph: graph.adjacency() @ _is_flagged_resource(graph),
+            lambda graph: graph.adjacency() @ _is_flagged_resource(graph, np.arange(graph.node_count)),
             "uses {value} {resource} labelled fraud",
             _name_flagged_resources,
             view="resources",

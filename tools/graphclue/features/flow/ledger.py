@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from graphclue.features.degrees import Way
 from graphclue.features.transfers import times
 from graphclue.graph import Graph
+from graphclue.runs import in_runs
 from graphclue.tables import Floats, Integers, Mask
 
 WAYS: tuple[Way, Way] = ("in", "out")
@@ -75,9 +75,3 @@ def ledger(graph: Graph, way: Way, directed_only: bool = False) -> Ledger:
 
 def by_time(graph: Graph) -> Integers:
     return graph.cached("edges by time", lambda: np.argsort(times(graph), kind="stable").astype(np.int32))
-
-
-def in_runs(rows: Integers, owners: Integers, owner_count: int) -> tuple[Integers, Integers]:
-    """Where each owner's run starts, and the rows run by run. Transposing is a counting sort, which keeps order."""
-    table = csr_array((rows, owners, np.arange(len(rows) + 1, dtype=np.int32)), (len(rows), owner_count)).tocsc()
-    return table.indptr.astype(np.int64), table.data

@@ -10,15 +10,10 @@ from graphclue.features.flow.ledger import ledger
 from graphclue.features.flow.scales import time_scale
 from graphclue.features.transfers import amounts, times
 from graphclue.graph import Graph
+from graphclue.runs import ranges
 from graphclue.tables import Floats, Integers
 
 _PATHS_FOLLOWED = 1e7
-
-
-def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """Runs of consecutive numbers, end to end."""
-    shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
-    return shifts + np.arange(len(shifts))
 
 
 class Patterns(NamedTuple):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, diags_array
 from graphclue.features.pairs.overlap import neighbour_weights
 from graphclue.features.pairs.space import Pairs, PairSpace, are_linked
 from graphclue.graph import Graph
+from graphclue.runs import ranges
 from graphclue.tables import Floats, Integers, Mask
 from graphclue.work import map_chunks
 
@@ -65,7 +66,7 @@ def busiest_pairs(space: PairSpace, count: int) -> Pairs:
         # The pair of the ith and jth busiest is outdone by the i x j pairs above it, many of which may be linked.
         reach = 4 * count
         widths = np.minimum(reach // np.arange(1, min(len(sources), reach) + 1), len(targets))
-        columns = np.arange(widths.sum()) - np.repeat(widths.cumsum() - widths, widths)
+        columns = ranges(0, widths)
         pairs = space.open(Pairs(np.repeat(sources[: len(widths)], widths), targets[columns]))
         products = graph.degrees()[pairs.sources] * graph.degrees()[pairs.targets]
         found.append(pairs.take(_highest(products, count if graph.directed else 2 * count)))

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from graphclue.features.flow.patterns import ranges
 from graphclue.features.transfers import starts_pair
 from graphclue.graph import Graph
+from graphclue.runs import ranges
 from graphclue.tables import Floats, Integers
 
 Kind = Literal["dense", "shared_resource", "cycle", "scatter_gather", "fan_in", "fan_out"]
