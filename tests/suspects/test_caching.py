@@ -1,6 +1,7 @@
 """A new process finds slow answers on disk, and never a stale one."""
 
 import os
+import pickle
 
 import numpy as np
 import pytest
@@ -59,6 +60,14 @@ def test_other_options_labels_or_code_train_again(reopen, monkeypatch, tool):
         trains(["degree"])
     reopen().label_nodes(fraud=["a2"])
     trains(["degree"])
+
+
+def test_a_report_can_be_handed_to_another_process_with_its_whole_table(reopen):
+    report = reopen().find_suspects(features=["degree"], limit=2)
+    received = pickle.loads(pickle.dumps(report))
+    assert received.data() == report.data()
+    assert received.table.equals(report.table)
+    assert len(received.table) == report.page.total_rows > 2
 
 
 def test_the_code_stamp_follows_what_files_hold_and_not_their_times(tmp_path, monkeypatch):

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 from pydantic import PrivateAttr
@@ -76,6 +76,10 @@ class Suspects(Listing):
     @property
     def table(self) -> pd.DataFrame:
         return self._whole().reset_index(drop=True)
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """A pickle takes the table, and not the graph and the model that make it."""
+        return super().__getstate__() | {"__pydantic_private__": {"_whole": self.table.copy}}
 
     def shortened(self) -> Self | None:
         """Detail goes before rows do, from the bottom up, but the first suspect keeps its own."""
